@@ -1,0 +1,59 @@
+"""Train control policies in simulation that transfer to real robots.
+
+Names are imported on first use, so importing crossgap loads neither JAX nor MuJoCo.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from crossgap.envs.registration import register as _register_environments
+
+if TYPE_CHECKING:
+    from crossgap.checks.probe import check as check
+    from crossgap.errors import CrossgapError as CrossgapError
+    from crossgap.report.page import write_report as write_report
+    from crossgap.runs.run import Run as Run
+    from crossgap.runs.training import train as train
+    from crossgap.sim.controller import Controller as Controller
+    from crossgap.sim.ranges import Range as Range
+    from crossgap.sim.ranges import scaled as scaled
+    from crossgap.sim.ranges import uniform as uniform
+    from crossgap.sim.regime import Regime as Regime
+    from crossgap.sim.scene import Scene as Scene
+    from crossgap.sim.servo import VelocityServo as VelocityServo
+    from crossgap.sim.simulator import Simulator as Simulator
+    from crossgap.sim.task import Physics as Physics
+    from crossgap.sim.task import Readings as Readings
+    from crossgap.sim.task import Score as Score
+    from crossgap.sim.task import Task as Task
+    from crossgap.tasks.loading import load_task as load_task
+
+_EXPORTS = {
+    "checks.probe": ["check"],
+    "errors": ["CrossgapError"],
+    "report.page": ["write_report"],
+    "runs.run": ["Run"],
+    "runs.training": ["train"],
+    "sim.controller": ["Controller"],
+    "sim.ranges": ["Range", "scaled", "uniform"],
+    "sim.regime": ["Regime"],
+    "sim.scene": ["Scene"],
+    "sim.servo": ["VelocityServo"],
+    "sim.simulator": ["Simulator"],
+    "sim.task": ["Physics", "Readings", "Score", "Task"],
+    "tasks.loading": ["load_task"],
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'crossgap' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"crossgap.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)
+
+
+_register_environments()

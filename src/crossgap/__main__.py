@@ -1,0 +1,5 @@
+"""`python -m crossgap`."""
+
+from crossgap.cli.main import main
+
+main()

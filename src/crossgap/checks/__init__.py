@@ -1,0 +1,1 @@
+"""Finding parameters that do nothing, and values that destabilise a task."""

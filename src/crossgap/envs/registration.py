@@ -1,0 +1,14 @@
+"""Gymnasium ids. Registering imports no simulator."""
+
+import gymnasium
+
+
+def register() -> None:
+    """Add `crossgap/Reach-v0`, `Push-v0` and `Slide-v0`, and `Task-v0` for `task=` any other."""
+    for name in ("Reach", "Push", "Slide", "Task"):
+        gymnasium.register(
+            f"crossgap/{name}-v0",
+            entry_point="crossgap.envs.single:TaskEnv",
+            vector_entry_point="crossgap.envs.vector:TaskVectorEnv",
+            kwargs={} if name == "Task" else {"task": name.lower()},
+        )

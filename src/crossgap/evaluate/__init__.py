@@ -1,0 +1,1 @@
+"""Rolling policies out, and the paper's metrics."""

@@ -1,0 +1,68 @@
+"""Running one whole episode in every simulation."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from crossgap.arrays import Array
+from crossgap.policy import Policy
+from crossgap.sim.scene import Scene
+from crossgap.sim.simulator import Simulator
+
+Recorder = Callable[[Scene], Array]
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """One episode for each simulation. Steps past an episode's end hold no data.
+
+    Attributes:
+        reward: (steps, episodes).
+        cost: (steps, episodes).
+        success: (steps, episodes).
+        length: (episodes,) the number of valid steps.
+        fell: (episodes,) ended in a fall.
+        finished: (episodes,) ended by the task without a fall.
+        broken: (episodes,) ended in a blow-up.
+        records: by name, (steps + 1, episodes, ...), starting with the reset state.
+    """
+
+    reward: Array
+    cost: Array
+    success: Array
+    length: Array
+    fell: Array
+    finished: Array
+    broken: Array
+    records: Mapping[str, Array]
+
+
+def roll_out(
+    simulator: Simulator, policy: Policy, record: Mapping[str, Recorder] | None = None
+) -> Episodes:
+    """Run the noise-free policy from the simulator's current, freshly reset state."""
+    count, horizon = simulator.count, simulator.task.horizon
+    recorders = record or {}
+    records = {name: [read(simulator.scene).copy()] for name, read in recorders.items()}
+    reward, cost = np.zeros((2, horizon, count))
+    success = np.zeros((horizon, count), bool)
+    length = np.zeros(count, int)
+    fell, finished, broken = np.zeros((3, count), bool)
+    running = np.ones(count, bool)
+    state = policy.initial_state(count)
+    for index in range(horizon):
+        state, action = policy(state, {"observation": simulator.observation})
+        step = simulator.step(action)
+        reward[index], cost[index], success[index] = step.reward, step.cost, step.success
+        length += running & ~step.broken
+        fell |= running & step.fell
+        finished |= running & step.terminated & ~step.fell
+        broken |= running & step.broken
+        running &= ~step.done
+        for name, read in recorders.items():
+            records[name].append(read(simulator.scene).copy())
+        if not running.any():
+            break
+    stacked = {name: np.stack(values) for name, values in records.items()}
+    return Episodes(reward, cost, success, length, fell, finished, broken, stacked)

@@ -1,0 +1,52 @@
+"""What training reports as it goes."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from crossgap.policy import Policy
+
+
+class Metrics(BaseModel):
+    """The state of training at one validation.
+
+    Attributes:
+        steps: control steps so far, over all simulations.
+        seconds: wall time so far, over all resumptions.
+        episodes: training episodes so far.
+        blow_ups: how many of those blew up and were dropped.
+        training_return: mean return of the exploring episodes since the last validation.
+        critic_loss: of the latest round, in the learner's scaled units.
+        validation_success: on training starts and goals, without exploration.
+        validation_return: mean return of those episodes.
+        validation_cost: their mean final cost.
+        selected: whether this policy became the run's policy.
+    """
+
+    steps: int
+    seconds: float
+    episodes: int
+    blow_ups: int
+    training_return: float | None
+    critic_loss: float | None
+    validation_success: float
+    validation_return: float
+    validation_cost: float
+    selected: bool
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Passed to a callback after every round.
+
+    Attributes:
+        steps: control steps so far.
+        total: the budget.
+        policy: the current policy.
+        metrics: of the latest validation, if there was one.
+    """
+
+    steps: int
+    total: int
+    policy: Policy
+    metrics: Metrics | None

@@ -1,0 +1,118 @@
+"""Training settings and their presets."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+
+from crossgap.errors import lookup, validated
+from crossgap.sim.simulator import Simulator
+
+_LOWEST_RATE = 0.03
+_VALIDATION_SHARE = 0.06
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Amount = Annotated[float, Field(ge=0)]
+Layers = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
+
+
+class Settings(BaseModel):
+    """Everything that shapes a training run. `docs/training.md` describes each setting."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    steps: PositiveInt
+    simulations: PositiveInt = 32
+    round_steps: PositiveInt = 256
+    random_steps: Annotated[int, Field(ge=0)] = 2048
+    exploration: tuple[Amount, Amount] = (0.1, 0.8)
+    exploration_memory: Annotated[float, Field(ge=0, lt=1)] = 0.8
+    exploration_decay: Share = 1.0
+    replay_size: PositiveInt = 1_000_000
+
+    actor_layers: Layers = (64, 64)
+    critic_layers: Layers = (64, 64)
+    critic_normalises: bool = True
+    critic_sees_truth: bool = True
+    scaling: Literal["running", "batch-rewards"] = "running"
+
+    discount: Annotated[float, Field(ge=0, lt=1)]
+    return_steps: PositiveInt = 4
+    updates_per_step: PositiveFloat = 0.4
+    batch_size: PositiveInt = 128
+    learning_rate: PositiveFloat = 3e-3
+    anneal: Share = 0.5
+    target_rate: Share = 0.03
+    policy_delay: PositiveInt = 2
+    target_noise: Amount = 0.1
+    target_noise_limit: Amount = 0.3
+    saturation_penalty: Amount = 0.02
+
+    validations: PositiveInt = 10
+    validation_episodes: PositiveInt
+    learner_threads: PositiveInt = 1
+
+    @property
+    def round_length(self) -> int:
+        """Control steps that each simulation takes in a round."""
+        return max(round(self.round_steps / self.simulations), 1)
+
+    def rate_at(self, progress: float) -> float:
+        """The learning rate after a share `progress` of the budget: constant, then falling."""
+        left = 1 - progress
+        share = left / self.anneal if left < self.anneal else 1
+        return self.learning_rate * max(share, _LOWEST_RATE)
+
+
+def resolve_settings(preset: str, overrides: Mapping[str, Any], simulator: Simulator) -> Settings:
+    """A preset's settings for the simulator's task and regime, with `overrides` on top."""
+    values = lookup("preset", preset, PRESETS)(simulator) | dict(overrides)
+    settings = validated(Settings, {"validation_episodes": 1} | values, "settings")
+    if "validation_episodes" in values:
+        return settings
+    affordable = _VALIDATION_SHARE * settings.steps / settings.validations / simulator.task.horizon
+    return settings.model_copy(update={"validation_episodes": min(max(round(affordable), 8), 200)})
+
+
+def _default(simulator: Simulator) -> dict[str, Any]:
+    task = simulator.task
+    hidden = any(simulator.parameters.group(p) != "forces" for p in simulator.regime.parameters)
+    return {
+        "steps": task.training_steps * (2 if hidden else 1),
+        "discount": round(min(max(1 - 2.4 / task.horizon, 0.9), 0.99), 4),
+    }
+
+
+def _paper(simulator: Simulator) -> dict[str, Any]:
+    horizon = simulator.task.horizon
+    return {
+        "steps": simulator.task.paper_episodes * horizon,
+        "simulations": 4,
+        "round_steps": 12,
+        "random_steps": 0,
+        "updates_per_step": 1.0,
+        "batch_size": 640,
+        "replay_size": 1_000_000,
+        "actor_layers": (512,) * 4,
+        "critic_layers": (512,) * 3,
+        "critic_normalises": False,
+        "critic_sees_truth": False,
+        "scaling": "batch-rewards",
+        "discount": 0.9,
+        "return_steps": 1,
+        "learning_rate": 3e-4,
+        "anneal": 0.0,
+        "target_rate": 0.01,
+        "policy_delay": 3,
+        "target_noise": 0.5,
+        "target_noise_limit": 1.0,
+        "saturation_penalty": 0.0,
+        "exploration": (0.3, 0.3),
+        "exploration_memory": 0.0,
+        "exploration_decay": 0.9999,
+        "validations": simulator.task.paper_episodes // 100,
+        "validation_episodes": 25,
+    }
+
+
+PRESETS = {"default": _default, "paper": _paper}

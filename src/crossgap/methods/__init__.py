@@ -1,0 +1,1 @@
+"""Ways for a policy to cope with what it cannot see."""

@@ -1,0 +1,1 @@
+"""A memoryless policy that must work under every draw of the regime."""

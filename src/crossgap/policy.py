@@ -1,0 +1,37 @@
+"""The one interface of every trained policy."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+from crossgap.arrays import Array
+
+Arrays = Mapping[str, Array]
+
+
+class Policy(ABC):
+    """A pure function from memory and inputs to memory and action.
+
+    Collection and evaluation call it on NumPy arrays; it gives the same result on JAX arrays.
+
+    Attributes:
+        weights: everything learned, normalisation included.
+    """
+
+    def __init__(self, weights: Arrays) -> None:
+        self.weights = weights
+
+    def initial_state(self, count: int) -> Arrays:
+        """The memory at the start of `count` episodes; each entry has `count` rows."""
+        return {}
+
+    @abstractmethod
+    def __call__(self, state: Arrays, inputs: Arrays) -> tuple[Arrays, Array]:
+        """One control step.
+
+        Args:
+            state: from `initial_state` or the previous call.
+            inputs: `"observation"`, (count, size), raw and in SI units.
+
+        Returns:
+            The next state, and (count, action size) actions within ±1.
+        """

@@ -1,0 +1,1 @@
+"""Plots, animations, video and the HTML report."""

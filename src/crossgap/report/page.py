@@ -1,0 +1,53 @@
+"""A run's report: one HTML page that needs no other file."""
+
+import base64
+from pathlib import Path
+
+import jinja2
+
+from crossgap.errors import CrossgapError
+from crossgap.report.motion import record_motion
+from crossgap.report.plots import learning_curves, trajectories
+from crossgap.report.video import animation
+from crossgap.runs.files import write_text
+from crossgap.runs.run import Run
+
+_MOST_ANIMATIONS = 6
+
+
+def write_report(run: Run, out: str | Path | None = None, trials: int = 50, seed: int = 0) -> Path:
+    """Evaluate a run and write its report.
+
+    Args:
+        run: a trained run.
+        out: an .html file; by default, `report.html` in the run's folder.
+        trials: episodes for each evaluation goal.
+        seed: of those episodes.
+    """
+    path = run.path / "report.html" if out is None else Path(out)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise CrossgapError(f"the report's file name must end in .html: {path}")
+    motion, history = record_motion(run, trials, seed), run.metrics
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("crossgap.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    page = templates.get_template("run.html").render(
+        config=run.config,
+        finished=run.finished,
+        last=history[-1],
+        evaluation=motion.trials.evaluation(),
+        curves=_data_url("image/svg+xml", learning_curves(history)),
+        trajectories=_data_url("image/svg+xml", trajectories(motion)),
+        animations={
+            clip.goal: _data_url("image/gif", animation([clip]))
+            for clip in motion.clips()[:_MOST_ANIMATIONS]
+        },
+    )
+    write_text(path, page)
+    return path
+
+
+def _data_url(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,1 @@
+"""The batched simulator: tasks, parameters, regimes, sensing and actuation."""

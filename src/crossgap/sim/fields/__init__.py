@@ -1,0 +1,1 @@
+"""Parameters that live in the MuJoCo model, one module for each kind."""

@@ -1,0 +1,17 @@
+"""Independent random streams from one seed."""
+
+from enum import IntEnum
+
+
+class Stream(IntEnum):
+    """What a stream is for. Evaluation never shares episodes with training or validation."""
+
+    TRAINING = 1
+    VALIDATION = 2
+    EVALUATION = 3
+    EXPLORATION = 4
+    LEARNER = 5
+
+    def of(self, seed: int) -> tuple[int, int]:
+        """Entropy for a NumPy generator or a `Simulator`."""
+        return int(self), seed
