@@ -5,7 +5,7 @@ import re
 import mujoco
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 from toys import Cart
 
 import crossgap
@@ -20,7 +20,7 @@ def test_the_page_holds_everything(cart_run, tmp_path):
     kinds = [source.split(";")[0] for source in sources]
     assert kinds == ["data:image/gif"] * 2 + ["data:image/svg+xml"] * 2
     animation = Image.open(io.BytesIO(base64.b64decode(sources[0].split(",")[1])))
-    assert animation.n_frames == 61
+    assert sum(frame.info["duration"] for frame in ImageSequence.Iterator(animation)) == 3050
 
 
 class Hostile(Cart):

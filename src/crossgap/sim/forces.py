@@ -36,7 +36,7 @@ class RandomForces:
         """The (simulations, nv) forces for one control step."""
         if not self.bound.varied:
             return 0.0
-        draw: Array = rng.uniform(-1, 1, self._held.shape)
+        draw = 2 * rng.random(size=self._held.shape) - 1
         if self.constant.varied:
             draw = (1 - self.constant.values) * draw + self.constant.values * self._held
         return self.bound.values * draw

@@ -1,0 +1,1 @@
+"""Run folders: their format, writing them safely and opening them."""

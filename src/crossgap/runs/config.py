@@ -1,0 +1,123 @@
+"""What a run records about how it was made."""
+
+import hashlib
+import inspect
+import json
+import os
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal
+
+import mujoco
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from crossgap.errors import CrossgapError
+from crossgap.learn.settings import Settings
+from crossgap.sim.regime import Regime
+from crossgap.sim.simulator import Simulator
+from crossgap.sim.task import Physics, Task
+from crossgap.tasks.loading import BUILT_IN, TaskSource, load_task, task_reference
+
+FORMAT_VERSION = 1
+
+
+class TaskRecord(BaseModel):
+    """How to find the task again, and how to tell that it changed.
+
+    Attributes:
+        name: a built-in name, or `/absolute/file.py:Class`.
+        beside_run: the same, relative to the run folder, for when both move together.
+        attributes: set on a new instance; None if the trained instance held more than plain data.
+        fingerprint: of the class's source file and the compiled model.
+        observation_size: the policy's input width.
+        action_size: its output width.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: str
+    beside_run: str | None
+    attributes: dict[str, Any] | None
+    fingerprint: str
+    observation_size: int
+    action_size: int
+
+    @classmethod
+    def of(cls, source: TaskSource, simulator: Simulator, run: Path) -> "TaskRecord":
+        """The record of the task that `source` gave and that `simulator` runs."""
+        name = task_reference(simulator.task)
+        file, _, class_name = name.rpartition(":")
+        beside_run = None
+        if file.endswith(".py") and Path(file).anchor == run.resolve().anchor:
+            beside_run = f"{Path(os.path.relpath(file, run.resolve())).as_posix()}:{class_name}"
+        return cls(
+            name=name,
+            beside_run=beside_run,
+            attributes=_plain(vars(source)) if isinstance(source, Task) else {},
+            fingerprint=fingerprint(simulator),
+            observation_size=simulator.observation_size,
+            action_size=simulator.action_size,
+        )
+
+    @property
+    def label(self) -> str:
+        """The name without its folder."""
+        return Path(self.name).name
+
+    def load(self, run: Path) -> Task:
+        """A new instance, configured as the trained one was."""
+        if self.attributes is None:
+            raise CrossgapError(
+                f"{run} was trained on a task object that cannot be rebuilt from its record; "
+                "pass one, as in crossgap.Run(path, task=...)"
+            )
+        name = self.name
+        if name not in BUILT_IN:
+            places = [str(run.resolve() / self.beside_run)] if self.beside_run else []
+            found = [place for place in [*places, name] if Path(place.rpartition(":")[0]).is_file()]
+            if not found:
+                raise CrossgapError(f"cannot find the task {name}; say where it is with --task")
+            name = found[0]
+        return load_task(name, self.attributes)
+
+
+class RunConfig(BaseModel):
+    """The contents of `config.json`: every choice, resolved."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    format_version: Literal[1] = 1
+    task: TaskRecord
+    regime: Regime
+    method: str
+    preset: str
+    physics: Physics
+    seed: int
+    settings: Settings
+    versions: dict[str, str]
+
+
+def fingerprint(simulator: Simulator) -> str:
+    """Changes when the task's file or its compiled model does."""
+    compiled = np.empty(mujoco.mj_sizeModel(simulator.model), np.uint8)
+    mujoco.mj_saveModel(simulator.model, None, compiled)
+    digest = hashlib.sha256(compiled.tobytes())
+    source = getattr(inspect.getmodule(type(simulator.task)), "__file__", None)
+    if source:
+        digest.update(Path(source).read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def current_versions() -> dict[str, str]:
+    """The software that decides a run's numbers."""
+    packages = ("crossgap", "mujoco", "jax", "jaxlib", "optax", "numpy")
+    return {"python": platform.python_version()} | {name: version(name) for name in packages}
+
+
+def _plain(attributes: dict[str, Any]) -> dict[str, Any] | None:
+    try:
+        return json.loads(json.dumps(attributes, allow_nan=False))
+    except (TypeError, ValueError):
+        return None
