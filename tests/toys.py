@@ -8,7 +8,13 @@ import crossgap
 
 CART = f"{__file__}:Cart"
 SWING_UP = f"{Path(__file__).parents[1]}/examples/double_pendulum/swing_up.py:SwingUp"
-QUICK = {"steps": 3000, "simulations": 16, "random_steps": 512, "validations": 3}
+QUICK = {
+    "steps": 3000,
+    "simulations": 16,
+    "round_steps": 256,
+    "random_steps": 512,
+    "validations": 3,
+}
 
 
 class Cart(crossgap.Task):

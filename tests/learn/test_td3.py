@@ -35,7 +35,7 @@ def test_it_finds_the_closed_form_of_a_one_state_problem():
     one = np.ones_like(action)
     batches = Batch(one, one, action, 1 - (action - 0.4) ** 2, 0.5 * one, one, one, one)
     state, _ = jax.jit(td3.update)(
-        td3.initial_state(mlp_weights([1, 1], rng), critics), batches, 2e-3
+        td3.initial_state(mlp_weights([1, 1], rng), critics), batches, 0.6
     )
     best = jnp.tanh(mlp(state.target_actor, jnp.ones((1, 1))))
     assert best.item() == pytest.approx(0.4, abs=0.08)

@@ -31,7 +31,9 @@ def test_tensorboard_has_each_validation(cart_run):
     while data:  # a record is a length, its checksum, an event and its checksum
         (length,) = struct.unpack_from("<Q", data)
         event, data = Event.FromString(data[12 : 12 + length]), data[16 + length :]
-        curve |= {event.step: v.simple_value for v in event.summary.value if v.tag == "validation_return"}
+        curve |= {
+            event.step: v.simple_value for v in event.summary.value if v.tag == "validation_return"
+        }
     assert curve == pytest.approx({m.steps: m.validation_return for m in cart_run.metrics})
 
 

@@ -13,6 +13,9 @@ from crossgap.sim.simulator import Simulator, Step
 from crossgap.sim.snapshot import Snapshot, capture, prefixed, restore, section
 from crossgap.sim.streams import Stream
 
+_COHORTS = 4
+_CALMEST = 0.25
+
 
 class Experience(NamedTuple):
     """Consecutive steps of every simulation. Each entry is (steps, simulations, ...).
@@ -56,8 +59,9 @@ class Collector:
         self._return_sum, self._return_count = 0.0, 0
         self.steps = self.episodes = 0
         simulator.reset()
-        # First episodes are cut short, so that every round holds all phases of an episode.
-        simulator.elapsed[:] = self._rng.integers(simulator.task.horizon, size=count)
+        # First episodes are cut short, so that every round holds early and late steps. A few
+        # cohorts do that, and keep resets batched.
+        simulator.elapsed[:] = np.arange(count) % _COHORTS * simulator.task.horizon // _COHORTS
         self._whole = simulator.elapsed == 0
 
     def collect(self, policy: Policy, length: int) -> Experience:
@@ -106,6 +110,8 @@ class Collector:
         if self.steps < settings.random_steps:
             return np.tanh(self._noise)
         decay = settings.exploration_decay ** (self.episodes / count)
+        # Calmer late data makes the multi-step returns fit the policy that will be deployed.
+        decay *= max(settings.pace_at(self.steps / settings.steps), _CALMEST)
         return (action + decay * self._noise_scale * self._noise).clip(-1, 1)
 
     def _end_episodes(self, policy: Policy, step: Step) -> None:

@@ -23,8 +23,8 @@ def centred_rewards(data: Transitions, moments: Arrays, gamma: float, caution: A
 
 
 def caution_at(progress: float) -> float:
-    """Rises from 0 to 1 over the middle half of the budget: early caution stalls exploration."""
-    return min(max(2 * progress - 0.5, 0.0), 1.0)
+    """Rises from 0 to 1 over the first half of the budget: early caution stalls exploration."""
+    return min(2 * progress, 1.0)
 
 
 def batch_standardised(rewards: Array) -> Array:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 from crossgap.errors import lookup, validated
 from crossgap.sim.simulator import Simulator
 
-_LOWEST_RATE = 0.03
+_LOWEST_PACE = 0.03
 _VALIDATION_SHARE = 0.06
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -22,11 +22,11 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     steps: PositiveInt
-    simulations: PositiveInt = 32
-    round_steps: PositiveInt = 256
-    random_steps: Annotated[int, Field(ge=0)] = 2048
-    exploration: tuple[Amount, Amount] = (0.1, 0.8)
-    exploration_memory: Annotated[float, Field(ge=0, lt=1)] = 0.8
+    simulations: PositiveInt = 64
+    round_steps: PositiveInt = 512
+    random_steps: Annotated[int, Field(ge=0)] = 4096
+    exploration: tuple[Amount, Amount] = (0.05, 0.7)
+    exploration_memory: Annotated[float, Field(ge=0, lt=1)] = 0.85
     exploration_decay: Share = 1.0
     replay_size: PositiveInt = 1_000_000
 
@@ -37,8 +37,8 @@ class Settings(BaseModel):
     scaling: Literal["running", "batch-rewards"] = "running"
 
     discount: Annotated[float, Field(ge=0, lt=1)]
-    return_steps: PositiveInt = 4
-    updates_per_step: PositiveFloat = 0.4
+    return_steps: PositiveInt = 3
+    updates_per_step: PositiveFloat = 0.33
     batch_size: PositiveInt = 128
     learning_rate: PositiveFloat = 3e-3
     anneal: Share = 0.5
@@ -46,7 +46,7 @@ class Settings(BaseModel):
     policy_delay: PositiveInt = 2
     target_noise: Amount = 0.1
     target_noise_limit: Amount = 0.3
-    saturation_penalty: Amount = 0.02
+    saturation_penalty: Amount = 0.01
 
     validations: PositiveInt = 10
     validation_episodes: PositiveInt
@@ -57,11 +57,10 @@ class Settings(BaseModel):
         """Control steps that each simulation takes in a round."""
         return max(round(self.round_steps / self.simulations), 1)
 
-    def rate_at(self, progress: float) -> float:
-        """The learning rate after a share `progress` of the budget: constant, then falling."""
+    def pace_at(self, progress: float) -> float:
+        """The share of the learning rate after a share `progress` of the budget: 1, then less."""
         left = 1 - progress
-        share = left / self.anneal if left < self.anneal else 1
-        return self.learning_rate * max(share, _LOWEST_RATE)
+        return max(left / self.anneal, _LOWEST_PACE) if left < self.anneal else 1.0
 
 
 def resolve_settings(preset: str, overrides: Mapping[str, Any], simulator: Simulator) -> Settings:
@@ -71,15 +70,16 @@ def resolve_settings(preset: str, overrides: Mapping[str, Any], simulator: Simul
     if "validation_episodes" in values:
         return settings
     affordable = _VALIDATION_SHARE * settings.steps / settings.validations / simulator.task.horizon
-    return settings.model_copy(update={"validation_episodes": min(max(round(affordable), 8), 200)})
+    return settings.model_copy(update={"validation_episodes": min(max(round(affordable), 16), 200)})
 
 
 def _default(simulator: Simulator) -> dict[str, Any]:
     task = simulator.task
-    hidden = any(simulator.parameters.group(p) != "forces" for p in simulator.regime.parameters)
+    groups = {simulator.parameters.group(pattern) for pattern in simulator.regime.parameters}
+    effort = 3 if "dynamics" in groups else 1.5 if "sensing" in groups else 1
     return {
-        "steps": task.training_steps * (2 if hidden else 1),
-        "discount": round(min(max(1 - 2.4 / task.horizon, 0.9), 0.99), 4),
+        "steps": round(effort * task.training_steps),
+        "discount": round(min(max(1 - 3 / task.horizon, 0.9), 0.99), 4),
     }
 
 

@@ -82,17 +82,18 @@ class TD3:
         values = [self._critic(weights, batch.critic_inputs, batch.action) for weights in critics]
         return jnp.sum(jnp.stack([jnp.mean((value - target) ** 2) for value in values]))
 
-    def actor_loss(self, actor: Tree, critics: Tree, batch: Batch) -> jax.Array:
-        """−Q₁(s, π(s)), plus a penalty that keeps the tanh from saturating."""
+    def actor_loss(self, actor: Tree, critics: Tree, batch: Batch, pace: jax.Array) -> jax.Array:
+        """−Q₁(s, π(s)), plus a penalty that keeps the tanh from saturating and fades with `pace`."""
         raw = self._actor(actor, batch.actor_inputs)
         value = self._critic(critics[0], batch.critic_inputs, jnp.tanh(raw))
-        return self._settings.saturation_penalty * jnp.mean(raw**2) - jnp.mean(value)
+        return pace * self._settings.saturation_penalty * jnp.mean(raw**2) - jnp.mean(value)
 
-    def update(self, state: State, batches: Batch, rate: jax.Array) -> tuple[State, jax.Array]:
-        """Many updates at the learning rate `rate`; also returns the mean critic loss.
+    def update(self, state: State, batches: Batch, pace: jax.Array) -> tuple[State, jax.Array]:
+        """Many updates at a share `pace` of the learning rate; also returns the mean critic loss.
 
         `batches` has leading axes (actor updates, policy delay, batch size).
         """
+        rate = pace * self._settings.learning_rate
 
         def critic_step(state: State, batch: Batch) -> tuple[State, jax.Array]:
             target = self.target(state, batch)
@@ -103,7 +104,7 @@ class TD3:
         def cycle(state: State, group: Batch) -> tuple[State, jax.Array]:
             state, losses = jax.lax.scan(critic_step, state, group)
             last = jax.tree.map(lambda entry: entry[-1], group)
-            gradient = jax.grad(self.actor_loss)(state.actor, state.critics, last)
+            gradient = jax.grad(self.actor_loss)(state.actor, state.critics, last, pace)
             actor, moments = self._descend(state.actor, gradient, state.actor_moments, rate)
             target_actor, target_critics = optax.incremental_update(
                 (actor, state.critics),

@@ -21,7 +21,10 @@ def write_whole(path: Path, write: Callable[[Path], object]) -> None:
     """Have `write` fill a temporary file, then put that in place of `path` in one step."""
     partial = path.with_name(path.name + PARTIAL)
     try:
+        partial.touch()
+        mode = partial.stat().st_mode
         write(partial)
+        partial.chmod(mode)  # safetensors makes its files private
         with partial.open("r+b") as file:
             os.fsync(file.fileno())
         partial.replace(path)

@@ -110,7 +110,9 @@ class Run:
         record: Mapping[str, Recorder] | None = None,
     ) -> Trials:
         """The episodes behind `evaluate`, with whatever `record` reads from the scene."""
-        return run_trials(self.task, self.policy, regime or self.config.regime, trials, seed, record)
+        return run_trials(
+            self.task, self.policy, regime or self.config.regime, trials, seed, record
+        )
 
 
 def read_config(folder: Path) -> RunConfig:

@@ -47,6 +47,8 @@ class RunWriter(Store):
 
     def __init__(self, folder: Path, config: RunConfig) -> None:
         self._folder = folder
+        for leftover in folder.glob(".tmp??????"):  # from safetensors, in a killed process
+            leftover.unlink()
         if not (folder / CONFIG).exists():
             write_text(folder / CONFIG, config.model_dump_json(indent=2) + "\n")
 
@@ -71,10 +73,14 @@ class RunWriter(Store):
             for name in (CHECKPOINT, CHECKPOINT + PARTIAL):
                 (self._folder / name).unlink(missing_ok=True)
 
-    def save_blow_up(self, number: int, arrays: Mapping[str, Array], notes: Mapping[str, Any]) -> Path:
+    def save_blow_up(
+        self, number: int, arrays: Mapping[str, Array], notes: Mapping[str, Any]
+    ) -> Path:
         (self._folder / "blow_ups").mkdir(exist_ok=True)
         return self._write_arrays(f"blow_ups/{number}.safetensors", arrays, notes)
 
-    def _write_arrays(self, name: str, arrays: Mapping[str, Array], notes: Mapping[str, Any]) -> Path:
+    def _write_arrays(
+        self, name: str, arrays: Mapping[str, Array], notes: Mapping[str, Any]
+    ) -> Path:
         write_arrays(self._folder / name, arrays, {"format_version": FORMAT_VERSION, **notes})
         return self._folder / name

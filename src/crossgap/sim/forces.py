@@ -36,9 +36,9 @@ class RandomForces:
         """The (simulations, nv) forces for one control step."""
         if not self.bound.varied:
             return 0.0
-        draw = 2 * rng.random(size=self._held.shape) - 1
+        draw = np.asarray(rng.uniform(-1, 1, self._held.shape))
         if self.constant.varied:
-            draw = (1 - self.constant.values) * draw + self.constant.values * self._held
+            draw += self.constant.values * (self._held - draw)
         return self.bound.values * draw
 
 

@@ -143,8 +143,9 @@ class Simulator:
         Returns:
             `observation`.
         """
-        everyone = np.arange(self.count)
-        ids = everyone if ids is None else np.unique(everyone[np.asarray(ids)])
+        kept = np.ones(self.count, bool)
+        kept[slice(None) if ids is None else np.asarray(ids)] = False
+        ids = np.flatnonzero(~kept)
         if goal is not None and goal not in self.task.goals:
             raise unknown_name("goal", goal, self.task.goals)
         if values is None:
@@ -167,10 +168,8 @@ class Simulator:
             measured[ids] = self._sensors.reset(ids, measured[ids], self._reset_noise_rng)
             observation = self._observe(measured)
         if len(ids) < self.count:
-            kept = np.ones((self.count, 1), bool)
-            kept[ids] = False
-            truth = np.where(kept, self.truth, truth)
-            observation = np.where(kept, self.observation, observation)
+            truth = np.where(kept[:, None], self.truth, truth)
+            observation = np.where(kept[:, None], self.observation, observation)
         self.observation, self.truth = observation, truth
         return observation
 

@@ -72,7 +72,7 @@ class Task(ABC):
     parameters: Mapping[str, float] = {}
     angles: Sequence[str] = ()
     traced: str | None = None
-    training_steps: int = 500_000
+    training_steps: int = 200_000
     paper_episodes: int = 28_000
 
     def build(self, spec: mujoco.MjSpec, physics: Physics) -> None:  # noqa: B027

@@ -30,7 +30,7 @@ class _Schedule(NamedTuple):
 
     observations: Arrays
     rewards: Arrays
-    rate: Any
+    pace: Any
     caution: Any
 
 
@@ -99,10 +99,10 @@ class ConservativeLearner(Learner):
         return {"own": self, "observations": self._observations, "rewards": self._rewards}
 
     def _schedule(self, progress: float) -> _Schedule:
-        rate, caution = np.array(
-            [self._settings.rate_at(progress), caution_at(progress)], np.float32
+        pace, caution = np.array(
+            [self._settings.pace_at(progress), caution_at(progress)], np.float32
         )
-        return _Schedule(self._observations.scaling(), self._rewards.scaling(), rate, caution)
+        return _Schedule(self._observations.scaling(), self._rewards.scaling(), pace, caution)
 
     def _bytes_needed(self, actor_sizes: list[int], critic_sizes: list[int]) -> int:
         networks = (actor_sizes, critic_sizes, critic_sizes)
@@ -131,4 +131,4 @@ class ConservativeLearner(Learner):
         batches = Batch(
             now[0], now[1], data.action, reward, data.discount, later[0], later[1], noise
         )
-        return self._td3.update(state, batches, schedule.rate)
+        return self._td3.update(state, batches, schedule.pace)

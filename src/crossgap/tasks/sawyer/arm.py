@@ -15,6 +15,9 @@ HAND_AXES = np.array([[0.0, 1, 0], [1, 0, 0], [0, 0, -1]])
 """The hand's orientation at the neutral pose. It is its own inverse."""
 HAND_SPEED = 0.1
 SUCCESS_BONUS = 0.1
+_NEWTON_STEPS = 5
+# ω @ (r @ _CROSS).reshape(3, 3) is ω × r, and much quicker than np.cross.
+_CROSS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
 
 
 def velocity_servo(**options: bool) -> VelocityServo:
@@ -43,7 +46,6 @@ class SawyerTask(Task):
             spec.option.tolerance = 1e-4
 
     def setup(self, scene: Scene) -> None:
-        self._hand = scene.model.body("hand").id
         self._base = scene.model.body("link0").id
 
     def joints_near_limits(self, scene: Scene, margin: float) -> Array:
@@ -55,13 +57,11 @@ class SawyerTask(Task):
     def hand_jacobian(self, scene: Scene, ids: Ids | slice = slice(None)) -> Array:
         """(simulations, 6, 7) at the hand's origin, in base axes, linear rows first."""
         # MuJoCo holds each joint's motion as (angular, linear) about the arm's centre of mass.
-        motion = scene.field("cdof")[ids, :7].mT
-        x, y, z = (scene.site_pos("hand")[ids] - scene.field("subtree_com")[ids, self._base]).T
-        shift = np.zeros((len(motion), 6, 6))
-        shift[:, [0, 1, 2, 3, 4, 5], [3, 4, 5, 0, 1, 2]] = 1
-        shift[:, 0, 1], shift[:, 0, 2], shift[:, 1, 2] = z, -y, x
-        shift[:, 1, 0], shift[:, 2, 0], shift[:, 2, 1] = -z, y, -x
-        return shift @ motion
+        motion = scene.field("cdof")[ids, :7]
+        lever = scene.site_pos("hand")[ids] - scene.field("subtree_com")[ids, self._base]
+        jacobian = motion[..., [3, 4, 5, 0, 1, 2]]
+        jacobian[..., :3] += motion[..., :3] @ (lever @ _CROSS).reshape(-1, 3, 3)
+        return jacobian.mT
 
     def track_velocity(self, scene: Scene, velocity: Array) -> Array:
         """Joint velocities that move the hand at `velocity` (base axes) and keep it upright."""
@@ -77,9 +77,6 @@ class SawyerTask(Task):
             turn = euler_angles(HAND_AXES @ scene.site_axes("hand")[ids].mT)
             error = np.concatenate([position - scene.site_pos("hand")[ids], turn], axis=1)
             scene.qpos[ids, :7] += joint_velocities(self.hand_jacobian(scene, ids), error)
-
-
-_NEWTON_STEPS = 5
 
 
 def set_puck(scene: Scene, ids: Ids, position: Array, yaw: Array | float) -> None:

@@ -28,7 +28,7 @@ class Push(arm.SawyerTask):
     goals = tuple(_GOALS)
     angles = ("puck.angle",)
     traced = "puck"
-    training_steps = 400_000
+    training_steps = 180_000
     paper_episodes = 36_000
 
     def reset(self, scene: Scene, ids: Ids, rng: np.random.Generator) -> None:

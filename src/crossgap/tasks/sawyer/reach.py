@@ -21,7 +21,7 @@ class Reach(arm.SawyerTask):
     horizon = 50
     goals = tuple(_GOALS)
     traced = "hand"
-    training_steps = 100_000
+    training_steps = 50_000
 
     def reset(self, scene: Scene, ids: Ids, rng: np.random.Generator) -> None:
         start = np.full((len(ids), 3), _NEUTRAL_HEIGHT)

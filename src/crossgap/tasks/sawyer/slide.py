@@ -30,7 +30,6 @@ class Slide(arm.SawyerTask):
     controller = arm.velocity_servo(continuous_bias=True, keeps_period=True)
     angles = ("puck.angle", "goal.angle")
     traced = "puck"
-    training_steps = 500_000
 
     def build(self, spec: mujoco.MjSpec, physics: Physics) -> None:
         super().build(spec, physics)
