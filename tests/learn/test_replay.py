@@ -15,7 +15,7 @@ GAMMA = 0.5
 
 def replay(**settings):
     defaults = {"steps": 1000, "discount": GAMMA, "validation_episodes": 1}
-    return Replay(1, 1, Settings(**defaults | settings))
+    return Replay(1, 1, 1, Settings(**defaults | settings))
 
 
 def experience(events, start=0):

@@ -155,7 +155,7 @@ class Loaded(Cart):
     parameters = {"push": 0.0}  # noqa: RUF012
 
     def setpoint(self, scene, command):
-        return command + scene.parameter("push")[:, None]
+        return command + scene.parameters["task.push"]
 
 
 def test_a_tasks_own_parameters_can_be_varied():

@@ -20,7 +20,8 @@ _CALMEST = 0.25
 class Experience(NamedTuple):
     """Consecutive steps of every simulation. Each entry is (steps, simulations, ...).
 
-    `next_observation` and `next_truth` are where a step led, before any reset.
+    `truth` is the `critic_view`. `next_observation` and `next_truth` are where a step led, before
+    any reset.
     """
 
     observation: Array
@@ -33,6 +34,11 @@ class Experience(NamedTuple):
     terminated: Array
     done: Array
     broken: Array
+
+
+def critic_view(simulator: Simulator, settings: Settings) -> Array:
+    """(simulations, size): what the critics may know of the current state."""
+    return simulator.privileged() if settings.critic_sees_truth else simulator.observation
 
 
 class Collector:
@@ -68,14 +74,21 @@ class Collector:
         """Take `length` control steps in every simulation."""
         simulator, rows = self._simulator, []
         for _ in range(length):
-            seen = simulator.observation, simulator.truth
+            seen = simulator.observation, critic_view(simulator, self._settings)
             action = self._explore(policy)
             state = simulator.scene.batch.state.copy()
             step = simulator.step(action)
             done = step.done
             outcome = step.fell, step.terminated, done, step.broken
             rows.append(
-                Experience(*seen, action, step.reward, step.observation, step.truth, *outcome)
+                Experience(
+                    *seen,
+                    action,
+                    step.reward,
+                    step.observation,
+                    critic_view(simulator, self._settings),
+                    *outcome,
+                )
             )
             self.steps += simulator.count
             self._returns += step.reward

@@ -36,9 +36,11 @@ class Replay:
     observation; before a blow-up, from the last valid one. The step that blew up is dropped.
     """
 
-    def __init__(self, observation_size: int, action_size: int, settings: Settings) -> None:
+    def __init__(
+        self, observation_size: int, truth_size: int, action_size: int, settings: Settings
+    ) -> None:
         self._settings = settings
-        sizes = [observation_size] * 2 + [action_size, 1, 1, 1] + [observation_size] * 2
+        sizes = [observation_size, truth_size, action_size, 1, 1, 1, observation_size, truth_size]
         self._edges = [0, *np.cumsum(sizes).tolist()]
         capacity = min(settings.replay_size, settings.steps)
         require_memory(4 * capacity * sum(sizes), f"a replay buffer of {capacity:,} steps")

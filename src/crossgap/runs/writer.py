@@ -9,8 +9,8 @@ from filelock import FileLock, Timeout
 
 from crossgap.arrays import Array
 from crossgap.errors import CrossgapError
-from crossgap.learn.store import Store
 from crossgap.learn.progress import Metrics
+from crossgap.learn.store import Store
 from crossgap.runs.config import FORMAT_VERSION, RunConfig
 from crossgap.runs.curves import write_curves
 from crossgap.runs.files import PARTIAL, read_arrays, write_arrays, write_text

@@ -80,6 +80,7 @@ class Parameters:
         for field in self._fields:
             field.values = self.values[:, start : start + len(field.names)]
             start += len(field.names)
+        self._matches: dict[str, Ids] = {}
         self._draws: list[_Draw] = []
         self._level_count = 0
         self.varied = np.empty(0, np.intp)
@@ -97,7 +98,10 @@ class Parameters:
 
     def columns(self, pattern: str) -> Ids:
         """The columns of the parameters that `pattern` matches."""
-        return np.array([c for name in self.named(pattern) for c in self._columns[name]])
+        if pattern not in self._matches:
+            columns = [column for name in self.named(pattern) for column in self._columns[name]]
+            self._matches[pattern] = np.array(columns)
+        return self._matches[pattern]
 
     def group(self, pattern: str) -> Group:
         """The group of the first parameter that `pattern` matches."""

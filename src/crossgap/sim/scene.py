@@ -7,9 +7,9 @@ import numpy as np
 from mujoco.batch import DATA_FIELDS, Batch
 
 from crossgap.arrays import Array, Ids
-from crossgap.errors import CrossgapError, lookup, unknown_name
+from crossgap.errors import CrossgapError, unknown_name
 from crossgap.sim.names import object_id
-from crossgap.sim.parameters import Field
+from crossgap.sim.parameters import Parameters
 
 POSITION_STAGE = int(mujoco.mjtStage.mjSTAGE_POS)
 VELOCITY_STAGE = int(mujoco.mjtStage.mjSTAGE_VEL)
@@ -28,16 +28,17 @@ class Scene:
         batch: the underlying `mujoco.batch.Batch`.
         qpos: (count, nq).
         qvel: (count, nv).
+        parameters: `parameters["task.speed"]` is this episode's draw, (count, elements).
     """
 
-    def __init__(self, batch: Batch, task_parameters: dict[str, Field]) -> None:
+    def __init__(self, batch: Batch, parameters: Parameters) -> None:
         self.batch = batch
         self.model = batch.model
         self.count = batch.nsim
         self.qpos = batch.bind("qpos")
         self.qvel = batch.bind("qvel")
         self.outputs: dict[str, Array] = {}
-        self._task_parameters = task_parameters
+        self.parameters = parameters
         self._views: dict[tuple[str, str], Array] = {}
 
     def field(self, name: str) -> Array:
@@ -89,10 +90,6 @@ class Scene:
     def sensor(self, name: str) -> Array:
         """(count, size) reading of one of the model's sensors."""
         return self._view("sensordata", "sensor", name, lambda s: _span(self.model.sensor_adr, s))
-
-    def parameter(self, name: str) -> Array:
-        """(count,) this episode's value of one of `Task.parameters`."""
-        return lookup("task parameter", name, self._task_parameters).values[:, 0]
 
     def update_positions(self, ids: Ids) -> None:
         """Recompute body and site poses of `ids` after writing `qpos` within `Task.reset`."""

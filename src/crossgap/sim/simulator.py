@@ -216,6 +216,14 @@ class Simulator:
         self.observation, self.truth = observation, truth
         return Step(observation, truth, reward, success, cost, fell, terminated, truncated, broken)
 
+    def privileged(self) -> Array:
+        """(count, size): `truth`, followed by the task's privileged values."""
+        hidden = self.task.privileged(self.scene)
+        if hidden is None:
+            return self.truth
+        hidden = contract.checked(self.task, "privileged()", hidden, self.count, None)
+        return np.concatenate([self.truth, hidden], axis=1)
+
     def snapshot(self) -> Snapshot:
         """Everything needed to go on bit for bit. Write it out before the next step."""
         return capture(self._parts()) | prefixed(self.scene.outputs, "outputs")
@@ -234,12 +242,10 @@ class Simulator:
     def _assemble(self, spec: mujoco.MjSpec) -> None:
         """Create the scene, the sources of disturbance and the table of their parameters."""
         task, batch, period = self.task, self._batch, self.task.control_period
-        named = {
-            name: Field([f"task.{name}"], nominal, minimum=-np.inf)
-            for name, nominal in task.parameters.items()
-        }
-        Parameters([Field([]), *named.values()], self.count)  # `setup` may read nominal values
-        self.scene = Scene(batch, named)
+        names = [f"task.{name}" for name in task.parameters]
+        named = Field(names, list(task.parameters.values()), minimum=-np.inf)
+        # The table is completed below, but `setup` and `measure` may read the task's own part.
+        self.scene = Scene(batch, Parameters([named], self.count))
         self._warnings = batch.warning[:, :, 1]
         controller_fields = task.controller.bind(self.scene, self.physics == "coarse")
         task.setup(self.scene)
@@ -254,12 +260,12 @@ class Simulator:
             *friction_fields(batch),
             gravity_field(batch),
             *controller_fields,
-            *named.values(),
+            named,
             self._jitter,
         ]
         for part in (self._forces, self._actions, self._sensors):
             fields += [value for value in vars(part).values() if isinstance(value, Field)]
-        self.parameters = Parameters(fields, self.count)
+        self.parameters = self.scene.parameters = Parameters(fields, self.count)
 
     def _adopt(self, regime: Regime) -> None:
         task, parameters = self.task, self.parameters

@@ -114,6 +114,10 @@ class Task(ABC):
     def score(self, scene: Scene, command: Array) -> Score:
         """Judge the state that `command` led to."""
 
+    def privileged(self, scene: Scene) -> Array | None:
+        """Hidden values that help training, (simulations, size). The policy never sees them."""
+        return None
+
     def ranges(self, suggested: dict[str, Range]) -> dict[str, Range]:
         """What the built-in regimes vary. `suggested` is derived from the model."""
         return suggested

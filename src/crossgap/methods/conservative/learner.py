@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from crossgap.arrays import Array
-from crossgap.learn.collector import Experience
+from crossgap.learn.collector import Experience, critic_view
 from crossgap.learn.learner import Learner
 from crossgap.learn.moments import Moments
 from crossgap.learn.networks import mlp, mlp_weights, standardise
@@ -29,26 +29,29 @@ class _Schedule(NamedTuple):
     """What changes from round to round, apart from the data."""
 
     observations: Arrays
+    truths: Arrays
     rewards: Arrays
     pace: Any
     caution: Any
 
 
 class ConservativeLearner(Learner):
-    """The actor sees the observation. The critics may see it without delay and noise."""
+    """The actor sees the observation. The critics may see what only a simulator knows."""
 
     def __init__(self, simulator: Simulator, settings: Settings, seed: int) -> None:
         self._settings = settings
         self._rng = np.random.default_rng(Stream.LEARNER.of(seed))
         inputs, actions = simulator.observation_size, simulator.action_size
-        self._replay = Replay(inputs, actions, settings)
+        known = critic_view(simulator, settings).shape[1]
+        self._truths = Moments(known)
+        self._replay = Replay(inputs, known, actions, settings)
         self._observations, self._rewards = Moments(inputs), Moments(1)
         updates = settings.round_length * settings.simulations * settings.updates_per_step
         cycles = max(round(updates / settings.policy_delay), 1)
         self._shape = (cycles, settings.policy_delay, settings.batch_size)
         self._noise_shape = (*self._shape, actions)
         actor_sizes = [inputs, *settings.actor_layers, actions]
-        critic_sizes = [inputs + actions, *settings.critic_layers, 1]
+        critic_sizes = [known + actions, *settings.critic_layers, 1]
         require_memory(self._bytes_needed(actor_sizes, critic_sizes), "these networks and batches")
         actor, first, second = (
             mlp_weights(sizes, self._rng) for sizes in (actor_sizes, critic_sizes, critic_sizes)
@@ -67,6 +70,7 @@ class ConservativeLearner(Learner):
         if self._settings.scaling == "running":
             valid = ~experience.broken
             self._observations.add(experience.observation[valid])
+            self._truths.add(experience.truth[valid])
             self._rewards.add(experience.reward[valid][:, None])
 
     def update(self, progress: float) -> float | None:
@@ -96,13 +100,24 @@ class ConservativeLearner(Learner):
         self._replay.restore(section(snapshot, "replay"))
 
     def _parts(self) -> dict[str, object]:
-        return {"own": self, "observations": self._observations, "rewards": self._rewards}
+        return {
+            "own": self,
+            "observations": self._observations,
+            "truths": self._truths,
+            "rewards": self._rewards,
+        }
 
     def _schedule(self, progress: float) -> _Schedule:
         pace, caution = np.array(
             [self._settings.pace_at(progress), caution_at(progress)], np.float32
         )
-        return _Schedule(self._observations.scaling(), self._rewards.scaling(), pace, caution)
+        return _Schedule(
+            self._observations.scaling(),
+            self._truths.scaling(),
+            self._rewards.scaling(),
+            pace,
+            caution,
+        )
 
     def _bytes_needed(self, actor_sizes: list[int], critic_sizes: list[int]) -> int:
         networks = (actor_sizes, critic_sizes, critic_sizes)
@@ -121,14 +136,14 @@ class ConservativeLearner(Learner):
             reward = centred_rewards(data, schedule.rewards, settings.discount, schedule.caution)
         else:
             reward = batch_standardised(data.reward)
-        seen = known = data.observation, data.next_observation
-        if settings.critic_sees_truth:
-            known = data.truth, data.next_truth
-        now, later = (
-            [standardise(x, schedule.observations) for x in pair]
-            for pair in zip(seen, known, strict=True)
-        )
         batches = Batch(
-            now[0], now[1], data.action, reward, data.discount, later[0], later[1], noise
+            actor_inputs=standardise(data.observation, schedule.observations),
+            critic_inputs=standardise(data.truth, schedule.truths),
+            action=data.action,
+            reward=reward,
+            discount=data.discount,
+            next_actor_inputs=standardise(data.next_observation, schedule.observations),
+            next_critic_inputs=standardise(data.next_truth, schedule.truths),
+            noise=noise,
         )
         return self._td3.update(state, batches, schedule.pace)

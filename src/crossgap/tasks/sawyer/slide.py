@@ -99,6 +99,11 @@ class Slide(arm.SawyerTask):
         reward = arm.SUCCESS_BONUS * success - distance - 0.5 * fell - at_limit
         return Score(reward, success, np.where(fell, _FALL_COST, distance), fell)
 
+    def privileged(self, scene: Scene) -> Array:
+        """The arm's whole pose, which tilts the panel, and the draws that matter most."""
+        draws = "{geom.puck.friction,geom.puck.density,servo.period,sensor.puck.pos.delay}"
+        return np.concatenate([scene.qpos[:, :7], scene.parameters[draws]], axis=1)
+
     def ranges(self, suggested: dict[str, Range]) -> dict[str, Range]:
         encoders = {
             "sensor.j?.pos.noise": uniform(0.0005, 0.005),
