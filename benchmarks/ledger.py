@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 
 def results_folder():
-    """A folder for this version of the source and the examples, so that stale figures are unused."""
+    """A folder for this version of the source and the examples: stale figures go unused."""
     digest = hashlib.sha256()
     for folder in (Path(crossgap.__file__).parent, ROOT / "examples"):
         for path in sorted([*folder.rglob("*.py"), *folder.rglob("*.xml")]):

@@ -39,7 +39,8 @@ def main():
             gaps = 1000 * np.linalg.norm(reference[0] - coarse[0], axis=1)
             print(
                 f"| {task} | {regime} | {travel:.0f} | {np.median(gaps):.1f} "
-                f"| {np.quantile(gaps, 0.9):.1f} | {1000 * reference[1]:.2f} / {1000 * coarse[1]:.2f} "
+                f"| {np.quantile(gaps, 0.9):.1f} "
+                f"| {1000 * reference[1]:.2f} / {1000 * coarse[1]:.2f} "
                 f"| {coarse[2] / reference[2]:.1f}× |"
             )
 

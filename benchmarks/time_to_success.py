@@ -84,7 +84,8 @@ def print_table(rows):
         print(
             f"| {row['task']}, {row['regime']} | {row['peer']} | {ours} "
             f"| {row['seed_0_warm_seconds']:.1f} | {theirs} "
-            f"| {'≥' * row['is_lower_bound']}{row['speedup']:.1f}× | {low:.1f}–{high:.1f} | {row['target']}× |"
+            f"| {'≥' * row['is_lower_bound']}{row['speedup']:.1f}× "
+            f"| {low:.1f}–{high:.1f} | {row['target']}× |"
         )
 
 

@@ -16,10 +16,13 @@ ENDLESS = 10**8
 
 
 class BatchAdapter(VecEnv):
-    """The native vector environment behind Stable-Baselines3's interface."""
+    """The native vector environment behind Stable-Baselines3's interface.
 
-    def __init__(self, envs, seed):
-        self._envs, self._seed = envs, seed
+    `bonus` is added to each reward: it centres costs, and keeps a fall from paying.
+    """
+
+    def __init__(self, envs, seed, bonus):
+        self._envs, self._seed, self._bonus = envs, seed, bonus
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
 
     def reset(self):
@@ -34,7 +37,7 @@ class BatchAdapter(VecEnv):
         for index in np.flatnonzero(done):
             infos[index]["terminal_observation"] = info["final_obs"][index]
             infos[index]["TimeLimit.truncated"] = bool(truncated[index])
-        return observation, reward, done, infos
+        return observation, reward + self._bonus, done, infos
 
     def get_attr(self, name, indices=None):
         return [getattr(self._envs, name)] * self.num_envs
@@ -114,7 +117,9 @@ def run_peer(name, task, regime, seed, referee, options):
     model.learn(ENDLESS, Visit(referee))
 
 
-def _sbx(task, regime, physics, seed, algorithm, simulations, policy, noise=None, **settings):
+def _sbx(
+    task, regime, physics, seed, algorithm, simulations, policy, noise=None, bonus=0, **settings
+):
     os.environ["PJRT_NPROC"] = "1"  # small networks update faster on one thread
     import sbx
 
@@ -127,8 +132,7 @@ def _sbx(task, regime, physics, seed, algorithm, simulations, policy, noise=None
         autoreset_mode=AutoresetMode.SAME_STEP,
     )
     settings.setdefault("gamma", min(max(1 - 3 / task.horizon, 0.9), 0.99))
-    scale_rewards = settings.pop("scale_rewards", True)
-    env = VecNormalize(BatchAdapter(envs, seed), gamma=settings["gamma"], norm_reward=scale_rewards)
+    env = VecNormalize(BatchAdapter(envs, seed, bonus), gamma=settings["gamma"])
     if noise:
         settings["action_noise"] = SpreadNoise(envs.action_space.shape, *noise, seed)
     return getattr(sbx, algorithm)("MlpPolicy", env, seed=seed, policy_kwargs=policy, **settings)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from tensorboardX.proto.event_pb2 import Event
 
-from crossgap import CrossgapError, Run
+from crossgap import CrossgapError, Run, train
 
 
 def test_a_stored_run_of_format_1_opens_whole():
@@ -15,6 +15,16 @@ def test_a_stored_run_of_format_1_opens_whole():
     assert (run.config.task.name, run.config.regime.name) == ("reach", "dr")
     assert run.metrics[-1].steps >= run.config.settings.steps
     assert run.evaluate(trials=5).success_rate > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:.*other library versions")
+def test_a_stored_checkpoint_of_format_1_resumes(tmp_path):
+    run = shutil.copytree(Path(__file__).parent / "format_1_unfinished", tmp_path / "run")
+    before, steps = Run(run).metrics, []
+    resumed = train(out=run, resume=True, on_progress=lambda progress: steps.append(progress.steps))
+    assert steps == [384, 448, 512]
+    assert resumed.finished
+    assert resumed.metrics[: len(before)] == before
 
 
 def test_the_config_is_resolved_and_versioned(cart_run):
@@ -31,9 +41,9 @@ def test_tensorboard_has_each_validation(cart_run):
     while data:  # a record is a length, its checksum, an event and its checksum
         (length,) = struct.unpack_from("<Q", data)
         event, data = Event.FromString(data[12 : 12 + length]), data[16 + length :]
-        curve |= {
-            event.step: v.simple_value for v in event.summary.value if v.tag == "validation_return"
-        }
+        for value in event.summary.value:
+            if value.tag == "validation_return":
+                curve[event.step] = value.simple_value
     assert curve == pytest.approx({m.steps: m.validation_return for m in cart_run.metrics})
 
 

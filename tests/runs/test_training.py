@@ -14,6 +14,8 @@ from toys import CART, QUICK, Cart
 import crossgap
 from crossgap import CrossgapError, Run, Score
 from crossgap.learn import loop
+from crossgap.learn.collector import critic_view
+from crossgap.learn.settings import resolve_settings
 from crossgap.runs.files import read_arrays
 from crossgap.runs.writer import locked
 
@@ -176,6 +178,22 @@ def test_divergence_stops_the_run(tmp_path):
         crossgap.train(Cart, out=tmp_path, settings=QUICK | {"learning_rate": 1e30})
 
 
+class Hinted(Cart):
+    def privileged(self, scene):
+        return scene.parameters["body.cart.mass"]
+
+
+@pytest.mark.parametrize("allowed", [True, False])
+def test_privileged_values_reach_only_the_critics(tmp_path, allowed):
+    settings = QUICK | {"critic_sees_truth": allowed}
+    simulator = crossgap.Simulator(Hinted(), "dr", 4)
+    view = critic_view(simulator, resolve_settings("default", settings, simulator))
+    hidden = np.hstack([simulator.truth, simulator.parameters["body.cart.mass"]])
+    np.testing.assert_array_equal(view, hidden if allowed else simulator.observation)
+    run = crossgap.train(Hinted, regime="dr", out=tmp_path, settings=settings)
+    assert run.policy.weights["w0"].shape == (2, 64)
+
+
 class OtherUnits(Cart):
     def observe(self, readings):
         return super().observe(readings) * [1000, 0.01] + 500
@@ -191,7 +209,7 @@ def test_the_defaults_scale_observations_and_rewards(tmp_path):
 
 
 def test_the_paper_preset_trains_on_reference_physics(tmp_path):
-    small = {"steps": 48, "batch_size": 16, "validations": 1, "validation_episodes": 2}
+    small = {"steps": 48, "batch_size": 16, "learner_threads": 1, "validation_episodes": 2}
     run = crossgap.train("reach", out=tmp_path, preset="paper", physics="reference", settings=small)
     assert run.config.physics == "reference"
     assert run.metrics[-1].critic_loss > 0

@@ -1,5 +1,6 @@
 """Training settings and their presets."""
 
+import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
@@ -9,7 +10,7 @@ from crossgap.errors import lookup, validated
 from crossgap.sim.simulator import Simulator
 
 _LOWEST_PACE = 0.03
-_VALIDATION_SHARE = 0.06
+_VALIDATION_SHARE = 0.006  # of the budget, for each validation
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0)]
@@ -65,28 +66,28 @@ class Settings(BaseModel):
 
 def resolve_settings(preset: str, overrides: Mapping[str, Any], simulator: Simulator) -> Settings:
     """A preset's settings for the simulator's task and regime, with `overrides` on top."""
-    values = lookup("preset", preset, PRESETS)(simulator) | dict(overrides)
-    settings = validated(Settings, {"validation_episodes": 1} | values, "settings")
-    if "validation_episodes" in values:
-        return settings
-    affordable = _VALIDATION_SHARE * settings.steps / settings.validations / simulator.task.horizon
-    return settings.model_copy(update={"validation_episodes": min(max(round(affordable), 16), 200)})
+    values_for = lookup("preset", preset, PRESETS)
+    draft = validated(Settings, values_for(simulator, None) | dict(overrides), "settings")
+    return Settings(**values_for(simulator, draft.steps) | dict(overrides))
 
 
-def _default(simulator: Simulator) -> dict[str, Any]:
+def _default(simulator: Simulator, steps: int | None) -> dict[str, Any]:
     task = simulator.task
     groups = {simulator.parameters.group(pattern) for pattern in simulator.regime.parameters}
     effort = 3 if "dynamics" in groups else 1.5 if "sensing" in groups else 1
+    steps = steps or round(effort * task.training_steps)
     return {
-        "steps": round(effort * task.training_steps),
+        "steps": steps,
         "discount": round(min(max(1 - 3 / task.horizon, 0.9), 0.99), 4),
+        "validation_episodes": min(max(round(_VALIDATION_SHARE * steps / task.horizon), 16), 200),
     }
 
 
-def _paper(simulator: Simulator) -> dict[str, Any]:
+def _paper(simulator: Simulator, steps: int | None) -> dict[str, Any]:
     horizon = simulator.task.horizon
+    steps = steps or simulator.task.paper_episodes * horizon
     return {
-        "steps": simulator.task.paper_episodes * horizon,
+        "steps": steps,
         "simulations": 4,
         "round_steps": 12,
         "random_steps": 0,
@@ -110,8 +111,9 @@ def _paper(simulator: Simulator) -> dict[str, Any]:
         "exploration": (0.3, 0.3),
         "exploration_memory": 0.0,
         "exploration_decay": 0.9999,
-        "validations": simulator.task.paper_episodes // 100,
+        "validations": max(steps // (100 * horizon), 1),
         "validation_episodes": 25,
+        "learner_threads": os.cpu_count() or 1,
     }
 
 

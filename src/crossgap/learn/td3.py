@@ -83,7 +83,7 @@ class TD3:
         return jnp.sum(jnp.stack([jnp.mean((value - target) ** 2) for value in values]))
 
     def actor_loss(self, actor: Tree, critics: Tree, batch: Batch, pace: jax.Array) -> jax.Array:
-        """−Q₁(s, π(s)), plus a penalty that keeps the tanh from saturating and fades with `pace`."""
+        """−Q₁(s, π(s)), plus a penalty against saturating the tanh, which fades with `pace`."""
         raw = self._actor(actor, batch.actor_inputs)
         value = self._critic(critics[0], batch.critic_inputs, jnp.tanh(raw))
         return pace * self._settings.saturation_penalty * jnp.mean(raw**2) - jnp.mean(value)

@@ -1,5 +1,6 @@
 """Starting and resuming a run."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -85,6 +86,7 @@ def train(
         _require_same_choices(stored, config, folder)
         if Run(folder).finished:
             return Run(folder, instance)
+        _check_software(stored, config, folder)
     kind = find_method(config.method)
     count, stream = config.settings.simulations, Stream.TRAINING.of(config.seed)
     simulator = Simulator(instance, config.regime, count, config.physics, stream, threads)
@@ -92,8 +94,6 @@ def train(
     with locked(folder):
         if not stored and (folder / CONFIG).exists():
             raise CrossgapError(f"another process has just started a run in {folder}")
-        if stored:
-            _require_same_task(stored, config, folder)
         writer = RunWriter(folder, config)
         TrainingLoop(simulator, learner, config.settings, config.seed, writer).run(on_progress)
     return Run(folder, instance)
@@ -115,10 +115,16 @@ def _require_same_choices(stored: RunConfig, asked: RunConfig, folder: Path) -> 
         raise CrossgapError(f"cannot resume {folder}: the ranges of its regime have changed")
 
 
-def _require_same_task(stored: RunConfig, asked: RunConfig, folder: Path) -> None:
-    if stored.task.name in BUILT_IN or stored.versions["mujoco"] != asked.versions["mujoco"]:
-        return
-    if stored.task.fingerprint != asked.task.fingerprint:
+def _check_software(stored: RunConfig, asked: RunConfig, folder: Path) -> None:
+    comparable = stored.versions["mujoco"] == asked.versions["mujoco"]
+    edited = stored.task.name not in BUILT_IN and stored.task.fingerprint != asked.task.fingerprint
+    if comparable and edited:
         raise CrossgapError(
             f"cannot resume {folder}: the file or the model of {stored.task.label} has changed"
+        )
+    if stored.versions != asked.versions:
+        warnings.warn(
+            f"{folder} was started with other library versions, so it may end with another policy "
+            "than an unbroken run",
+            stacklevel=3,
         )

@@ -7,6 +7,7 @@ import numpy as np
 
 from crossgap.arrays import Array
 from crossgap.errors import CrossgapError
+from crossgap.sim.ranges import Range
 from crossgap.sim.task import Score, Task
 
 
@@ -54,6 +55,17 @@ def complete_score(task: Task, score: Any, count: int) -> list[Array]:
         return checked(task, f"score().{name}", value, count).astype(bool)
 
     return [reward, flags("success"), cost.astype(float), *map(flags, Score._fields[3:])]
+
+
+def declared_ranges(task: Task, suggested: dict[str, Range]) -> dict[str, Range]:
+    """What the task's built-in regimes vary."""
+    ranges = task.ranges(suggested)
+    if not (isinstance(ranges, dict) and all(isinstance(r, Range) for r in ranges.values())):
+        raise CrossgapError(
+            f"{type(task).__name__}.ranges() must return a dict from patterns to ranges, such as "
+            "crossgap.uniform(low, high)"
+        )
+    return ranges
 
 
 def command_limits(task: Task, model: Any) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, FiniteFloat, model_validator
 
 from crossgap.arrays import Array
+from crossgap.errors import validated
 
 
 class Range(BaseModel):
@@ -71,13 +72,13 @@ class Range(BaseModel):
 
 def uniform(low: float, high: float, *, shared: bool = False) -> Range:
     """Set a parameter to a uniform draw."""
-    return Range(range=(low, high), shared=shared)
+    return validated(Range, {"range": (low, high), "shared": shared}, "uniform()")
 
 
 def scaled(low: float, high: float, *, log: bool = False, shared: bool = False) -> Range:
     """Multiply the model's value by a uniform or log-uniform draw."""
-    distribution: Literal["uniform", "log-uniform"] = "log-uniform" if log else "uniform"
-    return Range(range=(low, high), distribution=distribution, mode="scale", shared=shared)
+    fields = {"range": (low, high), "mode": "scale", "shared": shared}
+    return validated(Range, fields | ({"distribution": "log-uniform"} if log else {}), "scaled()")
 
 
 def matching(pattern: str, names: Iterable[str]) -> list[str]:

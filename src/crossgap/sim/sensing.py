@@ -5,9 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from crossgap.arrays import Array, Ids
-from crossgap.errors import lookup
+from crossgap.errors import lookup, unknown_name
 from crossgap.sim.delay import LONGEST_DELAY, DelayLine
 from crossgap.sim.parameters import Field
+
+
+class _Readings(dict[str, Array]):
+    def __missing__(self, name: str) -> Array:
+        raise unknown_name("measurement", str(name), self)
 
 
 class Sensors:
@@ -60,4 +65,4 @@ class Sensors:
 
     def by_name(self, readings: Array) -> dict[str, Array]:
         """Split (simulations, size) readings into the task's measurements."""
-        return {name: readings[:, columns] for name, columns in self._slices.items()}
+        return _Readings({name: readings[:, columns] for name, columns in self._slices.items()})

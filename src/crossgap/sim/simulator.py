@@ -95,6 +95,8 @@ class Simulator:
         seed: Seed = 0,
         threads: int = 0,
     ) -> None:
+        if not isinstance(task, Task):
+            raise CrossgapError(f"expected a task object, as from crossgap.load_task, not {task!r}")
         if physics not in get_args(Physics):
             raise unknown_name("physics", physics, get_args(Physics))
         if count < 1:
@@ -270,10 +272,8 @@ class Simulator:
     def _adopt(self, regime: Regime) -> None:
         task, parameters = self.task, self.parameters
         strengths = task.controller.strengths(self.model)
-        declared = task.ranges(
-            suggested_ranges(self.model, parameters, strengths, task.control_period)
-        )
-        self.regime = regime.resolved(declared, parameters)
+        suggested = suggested_ranges(self.model, parameters, strengths, task.control_period)
+        self.regime = regime.resolved(contract.declared_ranges(task, suggested), parameters)
         parameters.vary(self.regime.parameters)
         highest = parameters.extremes()[1]
         self._sensors.allocate(self.count, highest[parameters.columns("sensor.*.delay")].max())

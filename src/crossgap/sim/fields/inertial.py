@@ -88,7 +88,8 @@ def _mass_sources(
         geoms = [
             geom
             for geom in body.geoms
-            if low <= geom.group <= high
+            if geom.id >= 0
+            and low <= geom.group <= high
             and (geom.density if np.isnan(geom.mass) else geom.mass) > 0
         ]
         if len(geoms) == 1 and _is_whole_body(model, geoms[0].id):
