@@ -99,7 +99,8 @@ class _Probe:
         self._broken = np.zeros(simulator.count, bool)
         self._cause = ""
         traces = np.concatenate([self._episode(index) for index in range(_EPISODES)])
-        spread = traces[:, 0].std(axis=0).clip(1e-6)
+        valid = traces[np.isfinite(traces).all(axis=2)]
+        spread = valid.std(axis=0).clip(1e-6) if len(valid) else 1.0
         findings = [
             self._finding(name, (traces[:, 2 * i + 3] - traces[:, 2 * i + 2]) / spread, 2 * i + 2)
             for i, name in enumerate(self._names)
@@ -113,7 +114,7 @@ class _Probe:
         )
 
     def _episode(self, index: int) -> Array:
-        """(steps, rows, signals) under smooth random actions; zero once an episode has ended."""
+        """(steps, rows, signals) under smooth random actions; NaN once an episode has ended."""
         simulator, rng = self._simulator, np.random.default_rng(index)
         self._values[1] = self._table.draw(1, rng)
         for row, values in enumerate(self._values):
@@ -133,7 +134,7 @@ class _Probe:
                 self._cause = simulator.last_blow_up
             running &= ~step.broken
             signals = np.hstack([step.observation, step.reward[:, None], simulator.scene.qpos])
-            trace.append(np.where(running[:, None], signals, 0))
+            trace.append(np.where(running[:, None], signals, np.nan))
             running &= ~step.done
             self._contacts.look()
         return np.array(trace)
@@ -141,7 +142,7 @@ class _Probe:
     def _finding(self, name: str, change: Array, row: int) -> Finding:
         columns = self._table.columns(name)
         low, high = self._low[columns], self._high[columns]
-        effect = float(np.sqrt(np.mean(change**2)))
+        effect = float(np.sqrt(np.nansum(change**2) / max(np.isfinite(change).sum(), 1)))
         finding = Finding(
             parameter=name, low=low.min(), high=high.max(), effect=effect, status="ok"
         )

@@ -94,7 +94,8 @@ def _paths(
     points = [[_points(clip) for clip in group] for group in clips]
     if traced is None:
         travel = np.linalg.norm(np.diff(points[0][0], axis=0), axis=-1).sum(axis=0)
-        index = int(travel.argmax())
+        of_sites = travel[: len(sites)]
+        index = int((of_sites if of_sites.any() else travel).argmax())
     else:
         index = object_id(model, "site", traced)
     paths = [[path[:, index] for path in group] for group in points]

@@ -31,7 +31,7 @@ def open_viewer(clips: Sequence[Clip]) -> None:
     model = clips[0].model
     shown = mujoco.MjData(model)
     try:
-        window = viewer.launch_passive(model, shown)
+        window = viewer.launch_passive(model, shown, show_left_ui=False, show_right_ui=False)
     except RuntimeError as error:
         hint = "; run `mjpython -m crossgap play`" if sys.platform == "darwin" else ""
         raise CrossgapError(f"cannot open the viewer: {error}{hint}") from None

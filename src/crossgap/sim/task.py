@@ -57,7 +57,7 @@ class Task(ABC):
         settle_time: an episode succeeds if all its steps in these last seconds do.
         parameters: the task's own named numbers, which regimes vary as `task.<name>`.
         angles: measurements that wrap around at ±π.
-        traced: the site whose path the report plots; by default, the one that moves most.
+        traced: the site whose path the report plots; by default, whatever moves most.
         training_steps: control steps that the default preset trains for without randomisation.
         paper_episodes: episodes that the paper preset trains for.
     """

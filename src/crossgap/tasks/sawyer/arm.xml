@@ -8,7 +8,7 @@
     <global azimuth="150" elevation="-25"/>
     <headlight ambient=".4 .4 .4"/>
   </visual>
-  <statistic center=".45 .1 0" extent="1.1"/>
+  <statistic center=".4 .1 .2" extent="1.2"/>
 
   <default>
     <default class="shell">
