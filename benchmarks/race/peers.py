@@ -120,7 +120,7 @@ def run_peer(name, task, regime, seed, referee, options):
 def _sbx(
     task, regime, physics, seed, algorithm, simulations, policy, noise=None, bonus=0, **settings
 ):
-    os.environ["PJRT_NPROC"] = "1"  # small networks update faster on one thread
+    os.environ["PJRT_NPROC"] = "1"  # as for crossgap; these networks use one core anyway
     import sbx
 
     envs = gymnasium.make_vec(

@@ -48,7 +48,7 @@ RECIPES = {
     },
 }
 
-FASTEST = {}
+FASTEST = {("push", "rfi"): "sac-smooth"}  # "td3" for every other case
 
 
 def best_recipe(task, regime):

@@ -66,7 +66,8 @@ def test_the_paper_preset_is_table_1():
         "steps": 36_000 * 80,
     }
     assert settings.model_dump(include=set(table)) == table
-    state = find_method("conservative").learner(simulator, settings, 0)._state
+    one_thread = settings.model_copy(update={"learner_threads": 1})
+    state = find_method("conservative").learner(simulator, one_thread, 0)._state
 
     def layers(weights):
         return [weights[f"w{index}"].shape for index in range(len(weights) // 2)]
