@@ -36,7 +36,6 @@ def _write_gif(clips: Sequence[Clip], path: Path, paint: Painter) -> None:
 
 def _write_mp4(clips: Sequence[Clip], path: Path, paint: Painter) -> None:
     rate, size = 30, (960, round(960 / ASPECT))
-    path.touch()  # a clear error where the folder is missing or read-only
     writer = imageio_ffmpeg.write_frames(
         path.resolve(), size, fps=rate, output_params=["-f", "mp4"]
     )

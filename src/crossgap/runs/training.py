@@ -108,9 +108,10 @@ def _require_same_choices(stored: RunConfig, asked: RunConfig, folder: Path) -> 
             **config.settings.model_dump(),
         }
 
+    wanted = choices(asked)
     for key, value in choices(stored).items():
-        if (other := choices(asked)[key]) != value:
-            raise CrossgapError(f"cannot resume {folder}: its {key} is {value}, not {other}")
+        if wanted[key] != value:
+            raise CrossgapError(f"cannot resume {folder}: its {key} is {value}, not {wanted[key]}")
     if stored.regime != asked.regime:
         raise CrossgapError(f"cannot resume {folder}: the ranges of its regime have changed")
 
