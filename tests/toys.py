@@ -36,6 +36,32 @@ class Cart(crossgap.Task):
         return crossgap.Score(-distance, distance < 0.1, distance)
 
 
+class Reversible(Cart):
+    """The command is the cart's velocity, but the motor may be wired the wrong way round.
+
+    Only the position is seen, so any memoryless policy drives half of the carts away.
+    """
+
+    horizon = 40
+    parameters = {"polarity": 1.0, "paint": 0.0}  # noqa: RUF012
+
+    def reset(self, scene, ids, rng):
+        scene.qpos[ids] = rng.uniform(-0.9, 0.9, (len(ids), 1))
+
+    def setpoint(self, scene, command):
+        scene.qvel[:] = 0.5 * command * scene.parameters["task.polarity"]
+        return np.zeros_like(command)
+
+    def observe(self, readings):
+        return readings["rail.pos"]
+
+    def ranges(self, suggested):
+        return {
+            "task.polarity": crossgap.Range(values=(-1, 1)),
+            "task.paint": crossgap.uniform(0, 1),
+        }
+
+
 class Plain(crossgap.Task):
     """Any model, started from its defaults."""
 

@@ -7,6 +7,14 @@ from crossgap.arrays import Array
 
 Arrays = Mapping[str, Array]
 
+# Entries of a policy's state that its caller may use.
+ACTION = "action"
+"""The previous action. A caller that sends another action puts that one here."""
+CONTEXT = "context"
+"""What the actor was told about the dynamics, beside the observation."""
+PROBING = "probing"
+"""(count, 1): 1 where the latest action was a probe, which exploration must leave alone."""
+
 
 class Policy(ABC):
     """A pure function from memory and inputs to memory and action.
@@ -15,7 +23,10 @@ class Policy(ABC):
 
     Attributes:
         weights: everything learned, normalisation included.
+        reads: the names of its inputs.
     """
+
+    reads: tuple[str, ...] = ("observation",)
 
     def __init__(self, weights: Arrays) -> None:
         self.weights = weights
@@ -30,7 +41,7 @@ class Policy(ABC):
 
         Args:
             state: from `initial_state` or the previous call.
-            inputs: `"observation"`, (count, size), raw and in SI units.
+            inputs: each of `reads`, as (count, size), raw and in SI units.
 
         Returns:
             The next state, and (count, action size) actions within ±1.

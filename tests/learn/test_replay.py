@@ -4,11 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossgap import CrossgapError
-from crossgap.learn.collector import Experience
 from crossgap.learn.moments import Moments
 from crossgap.learn.replay import Replay, Transitions
 from crossgap.learn.rewards import batch_standardised, centred_rewards
+from crossgap.learn.sequences import SequenceReplay
 from crossgap.learn.settings import Settings
+from crossgap.learn.steps import Experience, Sizes
 
 GAMMA = 0.5
 
@@ -106,3 +107,23 @@ def test_falling_does_not_pay_where_rewards_are_costs():
 def test_the_papers_z_scores_are_within_each_batch():
     rewards = np.array([[[1.0], [3.0]], [[10.0], [50.0]]])
     np.testing.assert_allclose(batch_standardised(rewards)[..., 0], [[-1, 1], [-1, 1]], atol=1e-5)
+
+
+@given(st.text("......fetb", min_size=30, max_size=60), st.integers(1, 3), st.integers(1, 7))
+def test_stretches_follow_one_simulation_from_the_start_of_an_episode(events, span, chunk):
+    chosen = {"steps": 1000, "discount": GAMMA, "validation_episodes": 1, "return_steps": span}
+    settings = Settings(**chosen, simulations=2, replay_size=40)
+    buffer = SequenceReplay(Sizes(1, 1, 1), settings, horizon=6, window=3)
+    scripts = events, "..t" * 20
+    for start in range(0, len(events), chunk):
+        stop = min(start + chunk, len(events))
+        both = [experience(script[start:stop], start + 100 * i) for i, script in enumerate(scripts)]
+        buffer.add(Experience(*(np.concatenate(pair, axis=1) for pair in zip(*both, strict=True))))
+    rows, stretches, offsets = buffer.sample(30, (20,), np.random.default_rng(0))
+    for stretch, offset in zip(stretches, offsets, strict=True):
+        time, previous, age = buffer.split(rows[stretch, : offset + 2 + span]).observation.T
+        script, steps = scripts[int(time[0] >= 100)], (time % 100).astype(int).tolist()
+        assert steps == [t for t in range(steps[0], steps[-1] + 1) if script[t] != "b"]
+        first = np.array([t == 0 or script[t - 1] != "." for t in steps])
+        assert first[0] and (first == (age == 0)).all()
+        np.testing.assert_array_equal(previous, np.where(first, 0, time - 1))

@@ -17,7 +17,7 @@ def test_the_target_takes_the_lower_critic_at_a_clipped_action():
     state = td3.initial_state(jnp.array(1.0), (jnp.array(2.0), jnp.array(3.0)))
     inputs = jnp.array([[0.0], [20.0], [-20.0], [0.0]])
     noise, discount = jnp.array([[100.0], [1], [1], [1]]), jnp.array([[0.5], [0.5], [0.5], [0]])
-    batch = Batch(None, None, None, jnp.ones((4, 1)), discount, inputs, inputs, noise)
+    batch = Batch(None, None, None, jnp.ones((4, 1)), discount, inputs, (inputs, inputs), noise)
     expected = [1 + 0.5 * 2 * 0.3, 1 + 0.5 * 2 * 1, 1 + 0.5 * 3 * -0.9, 1]
     np.testing.assert_allclose(td3.target(state, batch)[:, 0], expected, rtol=1e-6)
 
@@ -33,7 +33,7 @@ def test_it_finds_the_closed_form_of_a_one_state_problem():
     critics = tuple(mlp_weights([1, 64, 64, 1], rng) for _ in range(2))
     action = rng.uniform(-1, 1, (1500, 2, 32, 1)).astype(np.float32)
     one = np.ones_like(action)
-    batches = Batch(one, one, action, 1 - (action - 0.4) ** 2, 0.5 * one, one, one, one)
+    batches = Batch(one, (one, one), action, 1 - (action - 0.4) ** 2, one / 2, one, (one, one), one)
     state, _ = jax.jit(td3.update)(
         td3.initial_state(mlp_weights([1, 1], rng), critics), batches, 0.6
     )
@@ -51,7 +51,7 @@ def test_the_policy_is_one_function_for_numpy_and_jax(cart_run):
 
 def test_the_paper_preset_is_table_1():
     simulator = started("push")
-    settings = resolve_settings("paper", {}, simulator)
+    settings = resolve_settings(Settings, "paper", {}, simulator)
     table = {
         "exploration": (0.3, 0.3),
         "exploration_decay": 0.9999,
@@ -67,7 +67,8 @@ def test_the_paper_preset_is_table_1():
     }
     assert settings.model_dump(include=set(table)) == table
     one_thread = settings.model_copy(update={"learner_threads": 1})
-    state = find_method("conservative").learner(simulator, one_thread, 0)._state
+    (stage,) = find_method("conservative").stages(simulator, one_thread, 0)
+    state = stage.begin({})[1]._state
 
     def layers(weights):
         return [weights[f"w{index}"].shape for index in range(len(weights) // 2)]

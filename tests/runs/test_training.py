@@ -14,8 +14,8 @@ from toys import CART, QUICK, Cart
 import crossgap
 from crossgap import CrossgapError, Run, Score
 from crossgap.learn import loop
-from crossgap.learn.collector import critic_view
-from crossgap.learn.settings import resolve_settings
+from crossgap.learn.settings import Settings, resolve_settings
+from crossgap.learn.steps import critic_view
 from crossgap.runs.files import read_arrays
 from crossgap.runs.writer import locked
 
@@ -187,7 +187,7 @@ class Hinted(Cart):
 def test_privileged_values_reach_only_the_critics(tmp_path, allowed):
     settings = QUICK | {"critic_sees_truth": allowed}
     simulator = crossgap.Simulator(Hinted(), "dr", 4)
-    view = critic_view(simulator, resolve_settings("default", settings, simulator))
+    view = critic_view(simulator, resolve_settings(Settings, "default", settings, simulator))
     hidden = np.hstack([simulator.truth, simulator.parameters["body.cart.mass"]])
     np.testing.assert_array_equal(view, hidden if allowed else simulator.observation)
     run = crossgap.train(Hinted, regime="dr", out=tmp_path, settings=settings)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 TASK_HELP = "reach, push, slide, or your own as path/to/file.py:Class."
+METHOD_HELP = "conservative, adaptive, uposi or epi."
 REGIME_HELP = "nr, dr, rfi, rfi+, erfi or a TOML file."
 
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `train` wrote.")]

@@ -20,16 +20,15 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
         refresh_per_second=4,
         disable=not console.is_terminal,
     )
-    row = bar.add_task("training", total=None)
+    row = bar.add_task("starting", total=None)
 
     def show(progress: Progress) -> None:
-        bar.update(row, completed=progress.steps, total=progress.total)
-        metrics = progress.metrics
-        if metrics and metrics.steps == progress.steps:
-            status = f"validation success {metrics.validation_success:.2f}"
-            bar.update(row, description=status)
-            if not console.is_terminal:
-                console.print(f"{progress.steps:,} of {progress.total:,} steps: {status}")
+        metrics, status = progress.metrics, progress.stage
+        if metrics and metrics.stage == progress.stage:
+            status += f", validation success {metrics.validation_success:.2f}"
+        bar.update(row, completed=progress.steps, total=progress.total, description=status)
+        if metrics and metrics.steps == progress.steps and not console.is_terminal:
+            console.print(f"{progress.steps:,} of {progress.total:,} steps: {status}")
 
     with bar if console.is_terminal else contextlib.nullcontext():
         yield show

@@ -8,14 +8,19 @@ from typing import Annotated, Any
 
 import typer
 
-from crossgap.cli.options import REGIME_HELP, TASK_HELP
+from crossgap.cli.options import METHOD_HELP, REGIME_HELP, TASK_HELP
 
 
 def train(
     out: Annotated[Path, typer.Option(metavar="RUN", help="A new folder for the run.")],
     task: Annotated[str | None, typer.Argument(help=TASK_HELP)] = None,
-    regime: Annotated[str | None, typer.Option(help=f"{REGIME_HELP} [default: rfi]")] = None,
-    method: Annotated[str | None, typer.Option(help="[default: conservative]")] = None,
+    regime: Annotated[
+        str | None,
+        typer.Option(help=f"{REGIME_HELP} [default: rfi for conservative, otherwise dr]"),
+    ] = None,
+    method: Annotated[
+        str | None, typer.Option(help=f"{METHOD_HELP} [default: conservative]")
+    ] = None,
     seed: Annotated[int | None, typer.Option(help="[default: 0]")] = None,
     steps: Annotated[int | None, typer.Option(help="The budget, in control steps.")] = None,
     preset: Annotated[str | None, typer.Option(help="default or paper.")] = None,
@@ -23,6 +28,9 @@ def train(
     assignments: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in batch_size=256."),
+    ] = None,
+    start_from: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="For epi: a conservative run to start from.")
     ] = None,
     threads: Annotated[int, typer.Option(help="Physics threads; 0 uses every core.")] = 0,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in RUN.")] = False,
@@ -46,6 +54,7 @@ def train(
                 preset=preset,
                 physics=physics,  # type: ignore[arg-type]
                 settings=settings,
+                start_from=start_from,
                 resume=resume,
                 threads=threads,
                 on_progress=show,

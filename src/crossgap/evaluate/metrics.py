@@ -41,15 +41,14 @@ def outcomes(episodes: Episodes, task: Task) -> Outcomes:
     """Score each episode."""
     horizon = len(episodes.cost)
     steps = np.arange(horizon)[:, None]
-    valid = steps < episodes.length
     cost = held_costs(episodes)
     settle = max(1, round(task.settle_time / task.control_period))
     judged = np.where(episodes.finished, steps == episodes.length - 1, steps >= horizon - settle)
     return Outcomes(
         success=(episodes.success | ~judged).all(axis=0) & ~episodes.fell & ~episodes.broken,
         final_cost=cost.max(axis=0, where=judged, initial=-np.inf),
-        cumulative_cost=cost.sum(axis=0, where=valid | ~episodes.finished),
-        total_reward=episodes.reward.sum(axis=0, where=valid),
+        cumulative_cost=cost.sum(axis=0, where=episodes.valid | ~episodes.finished),
+        total_reward=episodes.reward.sum(axis=0, where=episodes.valid),
         fell=episodes.fell,
         broken=episodes.broken,
     )

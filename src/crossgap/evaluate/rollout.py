@@ -1,11 +1,12 @@
 """Running one whole episode in every simulation."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from crossgap.arrays import Array
+from crossgap.evaluate.inputs import policy_inputs
 from crossgap.policy import Policy
 from crossgap.sim.scene import Scene
 from crossgap.sim.simulator import Simulator
@@ -25,7 +26,8 @@ class Episodes:
         fell: (episodes,) ended in a fall.
         finished: (episodes,) ended by the task without a fall.
         broken: (episodes,) ended in a blow-up.
-        records: by name, (steps + 1, episodes, ...), starting with the reset state.
+        records: by name, (steps + 1, episodes, ...), starting with the reset state. What was
+            watched has one row less.
     """
 
     reward: Array
@@ -35,16 +37,36 @@ class Episodes:
     fell: Array
     finished: Array
     broken: Array
-    records: Mapping[str, Array]
+    records: dict[str, Array]
+
+    @property
+    def valid(self) -> Array:
+        """(steps, episodes): which steps hold data."""
+        return np.arange(len(self.reward))[:, None] < self.length
 
 
 def roll_out(
-    simulator: Simulator, policy: Policy, record: Mapping[str, Recorder] | None = None
+    simulator: Simulator,
+    policy: Policy,
+    record: Mapping[str, Recorder] | None = None,
+    watch: Sequence[str] = (),
+    steps: int | None = None,
+    rng: np.random.Generator | None = None,
 ) -> Episodes:
-    """Run the noise-free policy from the simulator's current, freshly reset state."""
-    count, horizon = simulator.count, simulator.task.horizon
+    """Run the policy from the simulator's current, freshly reset state.
+
+    Args:
+        simulator: is left where the episodes end.
+        policy: gets no exploration noise.
+        record: what to read from the scene at the start and after each step.
+        watch: inputs of the policy, entries of its new state, or "next_observation", to record.
+        steps: by default, the horizon.
+        rng: for a policy that reads noise.
+    """
+    count, horizon = simulator.count, steps or simulator.task.horizon
     recorders = record or {}
     records = {name: [read(simulator.scene).copy()] for name, read in recorders.items()}
+    watched: dict[str, Array] = {}
     reward, cost = np.zeros((2, horizon, count))
     success = np.zeros((horizon, count), bool)
     length = np.zeros(count, int)
@@ -52,8 +74,14 @@ def roll_out(
     running = np.ones(count, bool)
     state = policy.initial_state(count)
     for index in range(horizon):
-        state, action = policy(state, {"observation": simulator.observation})
+        inputs = policy_inputs(policy, simulator, rng)
+        state, action = policy(state, inputs)
         step = simulator.step(action)
+        known = {**inputs, **state, "next_observation": step.observation}
+        for name in watch:
+            if not index:
+                watched[name] = np.zeros((horizon, *known[name].shape), np.float32)
+            watched[name][index] = known[name]
         reward[index], cost[index], success[index] = step.reward, step.cost, step.success
         length += running & ~step.broken
         fell |= running & step.fell
@@ -65,4 +93,4 @@ def roll_out(
         if not running.any():
             break
     stacked = {name: np.stack(values) for name, values in records.items()}
-    return Episodes(reward, cost, success, length, fell, finished, broken, stacked)
+    return Episodes(reward, cost, success, length, fell, finished, broken, stacked | watched)

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from crossgap.arrays import Array, Ids
+from crossgap.arrays import Array
 from crossgap.errors import CrossgapError
 from crossgap.learn.store import Store
-from crossgap.sim.simulator import Simulator
+from crossgap.sim.simulator import Simulator, Step
 
 _EXAMPLES_KEPT = 5
 _WINDOW = 200
@@ -17,36 +17,41 @@ _TOLERATED = 50
 class BlowUpWatch:
     """Saves the first few blow-ups. Stops the run when 50 of the last 200 episodes blew up."""
 
-    def __init__(self, simulator: Simulator, store: Store) -> None:
-        self._simulator, self._store = simulator, store
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._recent = np.zeros(0, bool)
         self._example: Path | None = None
         self.count = 0
 
-    def observe(self, done: Ids, broken: Array, state: Array, action: Array) -> None:
+    def observe(self, simulator: Simulator, step: Step, state: Array, action: Array) -> None:
         """Note the episodes that one step ended.
 
         Args:
-            done: the simulations whose episodes ended.
-            broken: (simulations,) which blew up.
+            simulator: not yet reset.
+            step: its result.
             state: (simulations, size) MuJoCo's integration state before the step.
             action: (simulations, size) the step's action.
         """
-        for index in np.flatnonzero(broken).tolist():
-            self.count += 1
-            if self.count <= _EXAMPLES_KEPT:
-                self._save(index, state[index], action[index])
-        self._recent = np.concatenate([self._recent, broken[done]])[-_WINDOW:]
+        for number, index in enumerate(np.flatnonzero(step.broken).tolist(), self.count + 1):
+            if number <= _EXAMPLES_KEPT:
+                self._save(number, simulator, index, state[index], action[index])
+        self.tally(simulator, step.broken[step.done])
+
+    def tally(self, simulator: Simulator, broken: Array) -> None:
+        """Count ended episodes, given whether each blew up."""
+        self.count += int(broken.sum())
+        self._recent = np.concatenate([self._recent, broken])[-_WINDOW:]
         if self._recent.sum() >= _TOLERATED:
             example = f"; one is saved in {self._example}" if self._example else ""
             raise CrossgapError(
                 f"training stopped: {self._recent.sum()} of the last {len(self._recent)} episodes "
-                f"blew up (latest cause: {self._simulator.last_blow_up}){example}. "
+                f"blew up (latest cause: {simulator.last_blow_up}){example}. "
                 "`crossgap check` finds parameters that destabilise a task"
             )
 
-    def _save(self, index: int, state: Array, action: Array) -> None:
-        simulator = self._simulator
+    def _save(
+        self, number: int, simulator: Simulator, index: int, state: Array, action: Array
+    ) -> None:
         arrays = {
             "state": state,
             "action": action,
@@ -57,4 +62,4 @@ class BlowUpWatch:
             "step": int(simulator.elapsed[index]),
             "parameter_names": simulator.parameters.names,
         }
-        self._example = self._store.save_blow_up(self.count, arrays, notes)
+        self._example = self._store.save_blow_up(number, arrays, notes)

@@ -1,6 +1,7 @@
 """Networks as pure functions of named weights, for NumPy and JAX arrays alike."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -8,36 +9,72 @@ import numpy as np
 from crossgap.arrays import Array
 from crossgap.policy import Arrays
 
+Activation = Callable[[Array], Array]
+
 _LAST_LAYER_BOUND = 0.003
+_LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
+
+
+def dense_weights(
+    name: str, inputs: int, outputs: int, rng: np.random.Generator, bound: float | None = None
+) -> dict[str, Array]:
+    """Weights `w<name>` and `b<name>` of one layer, uniform within ±`bound` or ±1/√inputs."""
+    bound = bound or inputs**-0.5
+    return {
+        f"w{name}": rng.uniform(-bound, bound, (inputs, outputs)).astype(np.float32),
+        f"b{name}": rng.uniform(-bound, bound, outputs).astype(np.float32),
+    }
 
 
 def mlp_weights(sizes: Sequence[int], rng: np.random.Generator) -> dict[str, Array]:
-    """Weights `w0`, `b0`, `w1`, ... for layers of `sizes`, uniform within ±1/√inputs.
-
-    The last layer starts near zero.
-    """
-    weights = {}
+    """Weights `w0`, `b0`, `w1`, ... for layers of `sizes`. The last layer starts near zero."""
+    weights: dict[str, Array] = {}
     for layer, (inputs, outputs) in enumerate(pairwise(sizes)):
-        bound = _LAST_LAYER_BOUND if layer == len(sizes) - 2 else inputs**-0.5
-        weights[f"w{layer}"] = rng.uniform(-bound, bound, (inputs, outputs)).astype(np.float32)
-        weights[f"b{layer}"] = rng.uniform(-bound, bound, outputs).astype(np.float32)
+        bound = _LAST_LAYER_BOUND if layer == len(sizes) - 2 else None
+        weights |= dense_weights(str(layer), inputs, outputs, rng, bound)
     return weights
 
 
-def mlp(weights: Arrays, x: Array, normalise: bool = False) -> Array:
-    """ReLU layers and a linear output: (..., inputs) to (..., outputs).
+def dense(weights: Arrays, name: str, x: Array) -> Array:
+    """One linear layer."""
+    return x @ weights[f"w{name}"] + weights[f"b{name}"]
 
-    With `normalise`, each hidden layer is divided by its root mean square before the ReLU.
-    """
+
+def relu(x: Array) -> Array:
+    """max(x, 0)."""
+    return x.__array_namespace__().maximum(x, 0)
+
+
+def normalised_relu(x: Array) -> Array:
+    """The ReLU of a layer that is first divided by its root mean square."""
     xp = x.__array_namespace__()
-    x = x @ weights["w0"] + weights["b0"]
+    return relu(x * (1 / xp.sqrt((x * x).mean(axis=-1, keepdims=True) + 1e-5)))
+
+
+def tanh(x: Array) -> Array:
+    """The hyperbolic tangent."""
+    return x.__array_namespace__().tanh(x)
+
+
+def joined(*parts: Array) -> Array:
+    """Arrays side by side, in single precision."""
+    xp = parts[0].__array_namespace__()
+    return xp.concat([part.astype(xp.float32) for part in parts], axis=-1)
+
+
+def mlp(weights: Arrays, x: Array, activation: Activation = relu) -> Array:
+    """Hidden layers and a linear output: (..., inputs) to (..., outputs)."""
+    x = dense(weights, "0", x)
     layer = 1
     while f"w{layer}" in weights:
-        if normalise:
-            x = x * (1 / xp.sqrt((x * x).mean(axis=-1, keepdims=True) + 1e-5))
-        x = xp.maximum(x, 0) @ weights[f"w{layer}"] + weights[f"b{layer}"]
+        x = dense(weights, str(layer), activation(x))
         layer += 1
     return x
+
+
+def log_chance(noise: Array, log_spread: Array) -> Array:
+    """The log density of the Gaussian draw mean + spread · noise, summed over the last axis."""
+    return -(0.5 * noise**2 + log_spread + _LOG_ROOT_TWO_PI).sum(axis=-1)
 
 
 def standardise(x: Array, scaling: Arrays) -> Array:

@@ -11,18 +11,20 @@ class Metrics(BaseModel):
     """The state of training at one validation.
 
     Attributes:
-        steps: control steps so far, over all simulations.
+        stage: the part of the method that was training.
+        steps: control steps so far, over all simulations and stages.
         seconds: wall time so far, over all resumptions.
         episodes: training episodes so far.
         blow_ups: how many of those blew up and were dropped.
         training_return: mean return of the exploring episodes since the last validation.
-        critic_loss: of the latest round, in the learner's scaled units.
+        critic_loss: of the latest round, in scaled units; in stage `estimator`, the estimator's.
         validation_success: on training starts and goals, without exploration.
         validation_return: mean return of those episodes.
         validation_cost: their mean final cost.
-        selected: whether this policy became the run's policy.
+        selected: whether this policy became the one that its stage keeps.
     """
 
+    stage: str = "policy"
     steps: int
     seconds: float
     episodes: int
@@ -44,9 +46,11 @@ class Progress:
         total: the budget.
         policy: the current policy.
         metrics: of the latest validation, if there was one.
+        stage: the part of the method that is training.
     """
 
     steps: int
     total: int
     policy: Policy
     metrics: Metrics | None
+    stage: str

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from crossgap.arrays import Array
-from crossgap.learn.collector import Experience
 from crossgap.learn.settings import Settings
+from crossgap.learn.steps import Experience
 from crossgap.memory import require_memory
 from crossgap.sim.snapshot import Snapshot, prefixed, section
 
@@ -42,7 +42,7 @@ class Replay:
         self._settings = settings
         sizes = [observation_size, truth_size, action_size, 1, 1, 1, observation_size, truth_size]
         self._edges = [0, *np.cumsum(sizes).tolist()]
-        capacity = min(settings.replay_size, settings.steps)
+        self.capacity = capacity = min(settings.replay_size, settings.steps)
         require_memory(4 * capacity * sum(sizes), f"a replay buffer of {capacity:,} steps")
         self._rows = np.empty((capacity, sum(sizes)), np.float32)
         self._waiting: Experience | None = None
@@ -51,21 +51,30 @@ class Replay:
     def __len__(self) -> int:
         return min(self.added, len(self._rows))
 
-    def add(self, experience: Experience) -> None:
-        """Store each step as soon as the steps that follow it are known."""
+    def add(self, experience: Experience) -> Array:
+        """Store each step as soon as the steps that follow it are known.
+
+        Returns which of the (steps, simulations) that became ready were kept, in the rows' order.
+        """
         if self._waiting is not None:
             pairs = zip(self._waiting, experience, strict=True)
             experience = Experience(*map(np.concatenate, pairs))
         ready = max(len(experience.reward) - self._settings.return_steps + 1, 0)
         self._waiting = Experience(*(entry[ready:] for entry in experience))
         rows = np.concatenate(self._transitions(experience, ready), axis=-1, dtype=np.float32)
-        rows = rows[~experience.broken[:ready]][-len(self._rows) :]
+        kept = ~experience.broken[:ready]
+        rows = rows[kept][-len(self._rows) :]
         self._rows[(self.added + np.arange(len(rows))) % len(self._rows)] = rows
         self.added += len(rows)
+        return kept
 
     def sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
         """(*shape, width) uniformly drawn rows, for `split`."""
-        return self._rows.take(rng.integers(len(self), size=shape), axis=0)
+        return self.take(rng.integers(len(self), size=shape))
+
+    def take(self, slots: Array) -> Array:
+        """The rows at these places in the ring."""
+        return self._rows.take(slots, axis=0)
 
     def split(self, rows: Array) -> Transitions:
         """Name the columns of NumPy or JAX rows."""

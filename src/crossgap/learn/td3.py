@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 import optax
 
+from crossgap.learn.adam import Tree, descend, zero_moments
 from crossgap.learn.settings import Settings
 
-Tree = Any
 Actor = Callable[[Tree, Any], Any]
 """(weights, inputs) to actions before their tanh."""
 Critic = Callable[[Tree, Any, Any], Any]
@@ -22,7 +21,7 @@ class Batch(NamedTuple):
 
     Attributes:
         actor_inputs: what the actor saw.
-        critic_inputs: what the critics see of the same moment.
+        critic_inputs: what each of the two critics sees of the same moment.
         action: (..., actions).
         reward: (..., 1).
         discount: (..., 1) weight of the next value; 0 after a terminal step.
@@ -57,14 +56,10 @@ class TD3:
 
     def __init__(self, actor: Actor, critic: Critic, settings: Settings) -> None:
         self._actor, self._critic, self._settings = actor, critic, settings
-        self._adam = optax.scale_by_adam()
 
     def initial_state(self, actor: Tree, critics: tuple[Tree, Tree]) -> State:
         """The state before any update."""
-        # Zeros from NumPy: running `init` itself would compile a kernel for each shape.
-        shapes = [jax.eval_shape(self._adam.init, weights) for weights in (actor, critics)]
-        moments = jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
-        return State(actor, critics, actor, critics, *moments)
+        return State(actor, critics, actor, critics, zero_moments(actor), zero_moments(critics))
 
     def target(self, state: State, batch: Batch) -> jax.Array:
         """r + γ · min over both target critics of Q(s', clip(π'(s') + clipped noise))."""
@@ -72,20 +67,24 @@ class TD3:
         noise = (self._settings.target_noise * batch.noise).clip(-limit, limit)
         action = jnp.tanh(self._actor(state.target_actor, batch.next_actor_inputs)) + noise
         first, second = (
-            self._critic(weights, batch.next_critic_inputs, action.clip(-1, 1))
-            for weights in state.target_critics
+            self._critic(weights, inputs, action.clip(-1, 1))
+            for weights, inputs in zip(state.target_critics, batch.next_critic_inputs, strict=True)
         )
         return batch.reward + batch.discount * jnp.minimum(first, second)
 
     def critic_loss(self, critics: Tree, batch: Batch, target: jax.Array) -> jax.Array:
         """The critics' summed mean squared error."""
-        values = [self._critic(weights, batch.critic_inputs, batch.action) for weights in critics]
+        twins = zip(critics, batch.critic_inputs, strict=True)
+        values = [self._critic(weights, inputs, batch.action) for weights, inputs in twins]
         return jnp.sum(jnp.stack([jnp.mean((value - target) ** 2) for value in values]))
 
     def actor_loss(self, actor: Tree, critics: Tree, batch: Batch, pace: jax.Array) -> jax.Array:
         """−Q₁(s, π(s)), plus a penalty against saturating the tanh, which fades with `pace`."""
         raw = self._actor(actor, batch.actor_inputs)
-        value = self._critic(critics[0], batch.critic_inputs, jnp.tanh(raw))
+        action = jnp.tanh(raw)
+        if self._settings.actor_noise:
+            action += self._settings.actor_noise * batch.noise
+        value = self._critic(critics[0], batch.critic_inputs[0], action)
         return pace * self._settings.saturation_penalty * jnp.mean(raw**2) - jnp.mean(value)
 
     def update(self, state: State, batches: Batch, pace: jax.Array) -> tuple[State, jax.Array]:
@@ -98,14 +97,14 @@ class TD3:
         def critic_step(state: State, batch: Batch) -> tuple[State, jax.Array]:
             target = self.target(state, batch)
             loss, gradient = jax.value_and_grad(self.critic_loss)(state.critics, batch, target)
-            critics, moments = self._descend(state.critics, gradient, state.critic_moments, rate)
+            critics, moments = descend(state.critics, gradient, state.critic_moments, rate)
             return state._replace(critics=critics, critic_moments=moments), loss
 
         def cycle(state: State, group: Batch) -> tuple[State, jax.Array]:
             state, losses = jax.lax.scan(critic_step, state, group)
             last = jax.tree.map(lambda entry: entry[-1], group)
             gradient = jax.grad(self.actor_loss)(state.actor, state.critics, last, pace)
-            actor, moments = self._descend(state.actor, gradient, state.actor_moments, rate)
+            actor, moments = descend(state.actor, gradient, state.actor_moments, rate)
             target_actor, target_critics = optax.incremental_update(
                 (actor, state.critics),
                 (state.target_actor, state.target_critics),
@@ -116,7 +115,3 @@ class TD3:
 
         state, losses = jax.lax.scan(cycle, state, batches)
         return state, losses.mean()
-
-    def _descend(self, weights: Tree, gradient: Tree, moments: Tree, rate: jax.Array) -> Tree:
-        direction, moments = self._adam.update(gradient, moments)
-        return jax.tree.map(lambda weight, step: weight - rate * step, weights, direction), moments

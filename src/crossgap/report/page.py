@@ -6,6 +6,7 @@ from pathlib import Path
 import jinja2
 
 from crossgap.errors import CrossgapError
+from crossgap.report.identification import estimates_or_embedding
 from crossgap.report.motion import record_motion
 from crossgap.report.plots import learning_curves, trajectories
 from crossgap.report.video import animation
@@ -28,6 +29,7 @@ def write_report(run: Run, out: str | Path | None = None, trials: int = 50, seed
     if path.suffix.lower() not in (".html", ".htm"):
         raise CrossgapError(f"the report's file name must end in .html: {path}")
     motion, history = record_motion(run, trials, seed), run.metrics
+    evidence = run.evidence(trials, seed)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("crossgap.report"),
         autoescape=True,
@@ -38,8 +40,10 @@ def write_report(run: Run, out: str | Path | None = None, trials: int = 50, seed
         finished=run.finished,
         last=history[-1],
         evaluation=motion.trials.evaluation(),
-        curves=_data_url("image/svg+xml", learning_curves(history)),
-        trajectories=_data_url("image/svg+xml", trajectories(motion)),
+        evidence=evidence,
+        evidence_plot=evidence and evidence.draws and _svg_url(estimates_or_embedding(evidence)),
+        curves=_svg_url(learning_curves(history)),
+        trajectories=_svg_url(trajectories(motion)),
         animations={
             clip.goal: _data_url("image/gif", animation([clip]))
             for clip in motion.clips()[:_MOST_ANIMATIONS]
@@ -47,6 +51,10 @@ def write_report(run: Run, out: str | Path | None = None, trials: int = 50, seed
     )
     write_text(path, page)
     return path
+
+
+def _svg_url(content: bytes) -> str:
+    return _data_url("image/svg+xml", content)
 
 
 def _data_url(media_type: str, content: bytes) -> str:

@@ -45,9 +45,14 @@ def learning_curves(history: Sequence[Metrics]) -> bytes:
     for axes, title in zip(panels, ("Success rate", "Return", "Final cost"), strict=True):
         axes.axvline(selected, color="grey", linestyle=":", label="selected")
         axes.set(title=title, xlabel="thousand control steps")
+    stages = {metrics.stage: metrics.steps / 1000 for metrics in history}
+    if len(stages) > 1:
+        for name, end in stages.items():
+            success.axvline(end, color="lightgrey", linewidth=0.8, zorder=0)
+            success.text(end, 0.02, name, rotation=90, ha="right", va="bottom", color="grey")
     success.set_ylim(-0.03, 1.03)
     returns.legend()
-    return _svg(figure)
+    return as_svg(figure)
 
 
 @matplotlib.rc_context(STYLE)
@@ -82,7 +87,7 @@ def trajectories(motion: Motion) -> bytes:
     plane.set_aspect("equal", "datalim")
     cost.set(title="Cost: median, and 10th to 90th percentile", xlabel="time (s)")
     cost.legend(title="goal")
-    return _svg(figure)
+    return as_svg(figure)
 
 
 def _paths(
@@ -110,7 +115,7 @@ def _points(clip: Clip) -> Array:
     return np.array([np.vstack([d.site_xpos, d.xipos]) for d in clip.frames(1 / clip.period)])
 
 
-def _svg(figure: Figure) -> bytes:
+def as_svg(figure: Figure) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="svg", metadata={"Date": None})
     return buffer.getvalue()

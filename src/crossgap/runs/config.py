@@ -11,10 +11,11 @@ from typing import Any, Literal
 
 import mujoco
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, SerializeAsAny, ValidationInfo, field_validator
 
 from crossgap.errors import CrossgapError
 from crossgap.learn.settings import Settings
+from crossgap.methods.registry import find_method
 from crossgap.sim.regime import Regime
 from crossgap.sim.simulator import Simulator
 from crossgap.sim.task import Physics, Task
@@ -95,8 +96,16 @@ class RunConfig(BaseModel):
     preset: str
     physics: Physics
     seed: int
-    settings: Settings
+    settings: SerializeAsAny[Settings]
+    start_from: str | None = None
     versions: dict[str, str]
+
+    @field_validator("settings", mode="before")
+    @classmethod
+    def _of_the_method(cls, value: Any, info: ValidationInfo) -> Any:
+        if "method" not in info.data:
+            return value
+        return find_method(info.data["method"]).settings.model_validate(value)
 
 
 def fingerprint(simulator: Simulator) -> str:

@@ -18,7 +18,7 @@ def write_curves(folder: Path, history: Sequence[Metrics]) -> None:
     """
     events = [Event(file_version="brain.Event:2")]
     for metrics in history:
-        scalars = metrics.model_dump(exclude={"steps", "seconds"}, exclude_none=True)
+        scalars = metrics.model_dump(exclude={"stage", "steps", "seconds"}, exclude_none=True)
         values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
         summary = Summary(value=values)
         events.append(Event(step=metrics.steps, wall_time=metrics.seconds, summary=summary))

@@ -10,6 +10,7 @@ from crossgap.errors import CrossgapError, validated
 from crossgap.evaluate.evaluation import Evaluation, Trials, run_trials
 from crossgap.evaluate.rollout import Recorder
 from crossgap.learn.progress import Metrics
+from crossgap.methods.evidence import Evidence, Subject
 from crossgap.methods.registry import find_method
 from crossgap.policy import Policy
 from crossgap.runs.config import FORMAT_VERSION, RunConfig, fingerprint
@@ -101,6 +102,19 @@ class Run:
             regime: by default, the one that the policy was trained under.
         """
         return self.trials(trials, seed, regime).evaluation()
+
+    def evidence(self, trials: int = 50, seed: int = 0) -> Evidence | None:
+        """Measure whether the policy adapts; None for a method that is not meant to.
+
+        Altered policies run the trials that `evaluate` runs with the same arguments.
+        """
+        config, measure = self.config, find_method(self.config.method).evidence
+        if measure is None:
+            return None
+        simulator = Simulator(self.task, config.regime, physics=config.physics)
+        return measure(
+            Subject(self.policy, self.task, simulator, config.settings, config.seed, trials, seed)
+        )
 
     def trials(
         self,

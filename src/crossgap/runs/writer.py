@@ -43,14 +43,17 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 class RunWriter(Store):
-    """Stores what the training loop produces. Use it inside `locked`."""
+    """Stores what the training loop produces. Call `start` inside `locked` before any saving."""
 
-    def __init__(self, folder: Path, config: RunConfig) -> None:
+    def __init__(self, folder: Path) -> None:
         self._folder = folder
-        for leftover in folder.glob(".tmp??????"):  # from safetensors, in a killed process
+
+    def start(self, config: RunConfig) -> None:
+        """Make the folder a run, if it is not one yet."""
+        for leftover in self._folder.glob(".tmp??????"):  # from safetensors, in a killed process
             leftover.unlink()
-        if not (folder / CONFIG).exists():
-            write_text(folder / CONFIG, config.model_dump_json(indent=2) + "\n")
+        if not (self._folder / CONFIG).exists():
+            write_text(self._folder / CONFIG, config.model_dump_json(indent=2) + "\n")
 
     def load_checkpoint(self) -> tuple[dict[str, Array], dict[str, Any]] | None:
         if not (self._folder / CHECKPOINT).exists():

@@ -11,6 +11,10 @@ class Stream(IntEnum):
     EVALUATION = 3
     EXPLORATION = 4
     LEARNER = 5
+    EPISODES = 6
+    SCREENING = 7
+    VINE = 8
+    EVIDENCE = 9
 
     def of(self, seed: int) -> tuple[int, int]:
         """Entropy for a NumPy generator or a `Simulator`."""

@@ -118,6 +118,13 @@ class Task(ABC):
         """Hidden values that help training, (simulations, size). The policy never sees them."""
         return None
 
+    def internals(self, scene: Scene) -> Readings:
+        """What else the robot reports about itself, such as joint states. Only `uposi` reads it.
+
+        These readings get no delay or noise.
+        """
+        return {}
+
     def ranges(self, suggested: dict[str, Range]) -> dict[str, Range]:
         """What the built-in regimes vary. `suggested` is derived from the model."""
         return suggested

@@ -1,13 +1,17 @@
 """The conservative method's policy."""
 
 from crossgap.arrays import Array
-from crossgap.learn.networks import mlp, standardise
+from crossgap.learn.networks import mlp, standardise, tanh
 from crossgap.policy import Arrays, Policy
 
 
+def act(weights: Arrays, inputs: Array) -> Array:
+    """tanh(MLP(standardised inputs))."""
+    return tanh(mlp(weights, standardise(inputs, weights)))
+
+
 class ConservativePolicy(Policy):
-    """tanh(MLP(standardised observation))."""
+    """Acts on the observation alone."""
 
     def __call__(self, state: Arrays, inputs: Arrays) -> tuple[Arrays, Array]:
-        raw = mlp(self.weights, standardise(inputs["observation"], self.weights))
-        return state, raw.__array_namespace__().tanh(raw)
+        return state, act(self.weights, inputs["observation"])

@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from crossgap import Physics, Scene, Task, VelocityServo
+from crossgap import Physics, Readings, Scene, Task, VelocityServo
 from crossgap.arrays import Array, Ids
 from crossgap.runtime.cartesian import joint_velocities
 from crossgap.runtime.rotations import euler_angles
@@ -45,14 +45,29 @@ class SawyerTask(Task):
             spec.option.integrator = mujoco.mjtIntegrator.mjINT_DISCRETE
             spec.option.tolerance = 1e-4
 
-    def setup(self, scene: Scene) -> None:
-        self._base = scene.model.body("link0").id
-
     def joints_near_limits(self, scene: Scene, margin: float) -> Array:
         """(simulations, 7): whether each joint is within `margin` radians of a limit."""
         low, high = scene.model.jnt_range[:7].T
         angles = scene.qpos[:, :7]
         return (angles < low + margin) | (angles > high - margin)
+
+
+class HandTask(SawyerTask):
+    """A task that commands the hand's velocity."""
+
+    def setup(self, scene: Scene) -> None:
+        self._base = scene.model.body("link0").id
+        self._joint_command = np.zeros((scene.count, len(JOINTS)))
+
+    def internals(self, scene: Scene) -> Readings:
+        """Joint angles and velocities, and the joint velocities that were last commanded."""
+        started = scene.field("time")[:, None] > 0
+        kinds = {"pos": scene.qpos, "vel": scene.qvel, "cmd": self._joint_command * started}
+        return {
+            f"{joint}.{kind}": values[:, index : index + 1]
+            for kind, values in kinds.items()
+            for index, joint in enumerate(JOINTS)
+        }
 
     def hand_jacobian(self, scene: Scene, ids: Ids | slice = slice(None)) -> Array:
         """(simulations, 6, 7) at the hand's origin, in base axes, linear rows first."""
@@ -67,7 +82,8 @@ class SawyerTask(Task):
         """Joint velocities that move the hand at `velocity` (base axes) and keep it upright."""
         error = HAND_AXES @ np.ascontiguousarray(scene.site_axes("hand").mT)
         twist = np.concatenate([velocity, euler_angles(error @ error @ error)], axis=1)
-        return joint_velocities(self.hand_jacobian(scene), twist)
+        self._joint_command = joint_velocities(self.hand_jacobian(scene), twist)
+        return self._joint_command
 
     def place_hand(self, scene: Scene, ids: Ids, position: Array) -> None:
         """Put the upright hand at `position` (len(ids), 3), by Newton steps from neutral."""

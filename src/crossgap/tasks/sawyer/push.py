@@ -16,7 +16,7 @@ _HEIGHT_GAIN = 2.0
 _BLOW_UP_REWARD = -2.5
 
 
-class Push(arm.SawyerTask):
+class Push(arm.HandTask):
     """Command: planar hand velocity (m/s), in hand axes.
 
     Observation, x and y in hand axes: puck − hand, goal − puck (m), hand velocity, puck velocity

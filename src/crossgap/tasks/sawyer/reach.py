@@ -14,7 +14,7 @@ _GOAL_HEIGHT = -0.049
 _NEUTRAL_HEIGHT = 0.2158
 
 
-class Reach(arm.SawyerTask):
+class Reach(arm.HandTask):
     """Command: hand velocity (m/s). Observation: goal − hand (m), hand velocity; in hand axes."""
 
     model = "reach.xml"

@@ -1,14 +1,16 @@
-"""Gathering experience with an exploring policy."""
+"""Gathering transitions with an exploring policy."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from crossgap.arrays import Array
+from crossgap.evaluate.inputs import policy_inputs
 from crossgap.learn.blow_ups import BlowUpWatch
 from crossgap.learn.settings import Settings
-from crossgap.policy import Policy
+from crossgap.learn.stage import Collector
+from crossgap.policy import ACTION, CONTEXT, PROBING, Policy
 from crossgap.sim.simulator import Simulator, Step
 from crossgap.sim.snapshot import Snapshot, capture, prefixed, restore, section
 from crossgap.sim.streams import Stream
@@ -21,7 +23,7 @@ class Experience(NamedTuple):
     """Consecutive steps of every simulation. Each entry is (steps, simulations, ...).
 
     `truth` is the `critic_view`. `next_observation` and `next_truth` are where a step led, before
-    any reset.
+    any reset. `broken` marks the steps that are not data.
     """
 
     observation: Array
@@ -41,21 +43,39 @@ def critic_view(simulator: Simulator, settings: Settings) -> Array:
     return simulator.privileged() if settings.critic_sees_truth else simulator.observation
 
 
-class Collector:
+class Sizes(NamedTuple):
+    """Widths of the entries of an `Experience`."""
+
+    observation: int
+    truth: int
+    action: int
+
+
+class StepCollector(Collector):
     """Steps a simulator and resets finished episodes.
 
     Each simulation explores with its own noise scale. The noise is smooth in time, which covers
     far more states than independent draws do.
 
-    Attributes:
-        steps: control steps taken, over all simulations.
-        episodes: episodes ended.
+    Args:
+        template: of the task, regime and physics.
+        settings: the stage's.
+        seed: the run's.
+        context_size: of the policy's `CONTEXT`, which is appended to the observation and the truth.
+        hidden: picks columns of the parameter table to append to the truth, if critics see that.
     """
 
     def __init__(
-        self, simulator: Simulator, settings: Settings, seed: int, blow_ups: BlowUpWatch
+        self,
+        template: Simulator,
+        settings: Settings,
+        seed: int,
+        context_size: int = 0,
+        hidden: Callable[[Array], Array] | None = None,
     ) -> None:
-        self._simulator, self._settings, self._blow_ups = simulator, settings, blow_ups
+        self._simulator = simulator = template.resized(settings.simulations)
+        simulator.seed(Stream.TRAINING.of(seed))
+        self._settings, self._hidden = settings, hidden if settings.critic_sees_truth else None
         self._rng = np.random.default_rng(Stream.EXPLORATION.of(seed))
         count, (low, high) = simulator.count, settings.exploration
         self._noise_scale = low + (high - low) * (np.arange(count)[:, None] + 0.5) / count
@@ -69,55 +89,63 @@ class Collector:
         # cohorts do that, and keep resets batched.
         simulator.elapsed[:] = np.arange(count) % _COHORTS * simulator.task.horizon // _COHORTS
         self._whole = simulator.elapsed == 0
+        observation, truth = self._views(np.zeros((count, context_size)))
+        self.sizes = Sizes(observation.shape[1], truth.shape[1], simulator.action_size)
 
-    def collect(self, policy: Policy, length: int) -> Experience:
-        """Take `length` control steps in every simulation."""
+    def collect(self, policy: Policy, blow_ups: BlowUpWatch) -> Experience:
         simulator, rows = self._simulator, []
-        for _ in range(length):
-            seen = simulator.observation, critic_view(simulator, self._settings)
+        for _ in range(self._settings.round_length):
             action = self._explore(policy)
+            context = self._memory.get(CONTEXT)
+            seen = self._views(context)
             state = simulator.scene.batch.state.copy()
             step = simulator.step(action)
-            done = step.done
-            outcome = step.fell, step.terminated, done, step.broken
-            rows.append(
-                Experience(
-                    *seen,
-                    action,
-                    step.reward,
-                    step.observation,
-                    critic_view(simulator, self._settings),
-                    *outcome,
-                )
-            )
+            done, dropped = step.done, step.broken
+            if PROBING in self._memory:
+                dropped = dropped | (self._memory[PROBING][:, 0] > 0)
+            outcome = step.fell, step.terminated, done, dropped
+            rows.append(Experience(*seen, action, step.reward, *self._views(context), *outcome))
             self.steps += simulator.count
             self._returns += step.reward
             if done.any():
-                self._blow_ups.observe(np.flatnonzero(done), step.broken, state, action)
+                blow_ups.observe(simulator, step, state, action)
                 self._end_episodes(policy, step)
         return Experience(*map(np.array, zip(*rows, strict=True)))
 
     def take_mean_return(self) -> float | None:
-        """The mean return of the whole episodes that ended since the last call."""
         mean = self._return_sum / self._return_count if self._return_count else None
         self._return_sum, self._return_count = 0.0, 0
         return mean
 
     def snapshot(self) -> Snapshot:
-        """See `Simulator.snapshot`."""
         simulator = prefixed(self._simulator.snapshot(), "simulator")
         return capture({"own": self}) | simulator | prefixed(self._memory, "memory")
 
     def restore(self, snapshot: Mapping[str, Array]) -> None:
-        """See `Simulator.restore`."""
         restore({"own": self}, snapshot)
         self._simulator.restore(section(snapshot, "simulator"))
         self._memory = section(snapshot, "memory")
 
+    def _views(self, context: Array | None) -> tuple[Array, Array]:
+        simulator = self._simulator
+        observation, truth = simulator.observation, critic_view(simulator, self._settings)
+        if context is not None:
+            observation, truth = np.hstack([observation, context]), np.hstack([truth, context])
+        if self._hidden:
+            truth = np.hstack([truth, self._hidden(simulator.parameters.values)])
+        return observation, truth
+
     def _explore(self, policy: Policy) -> Array:
+        memory = self._memory or policy.initial_state(self._simulator.count)
+        memory, intended = policy(memory, policy_inputs(policy, self._simulator, self._rng))
+        action = self._disturbed(intended)
+        if PROBING in memory:
+            action = np.where(memory[PROBING], intended, action)
+        self._memory = {**memory, ACTION: action} if ACTION in memory else memory
+        return action
+
+    def _disturbed(self, action: Array) -> Array:
         settings, count = self._settings, self._simulator.count
-        memory = self._memory or policy.initial_state(count)
-        self._memory, action = policy(memory, {"observation": self._simulator.observation})
         keep, fresh = settings.exploration_memory, self._rng.standard_normal(action.shape)
         self._noise = keep * self._noise + (1 - keep**2) ** 0.5 * fresh
         if self.steps < settings.random_steps:

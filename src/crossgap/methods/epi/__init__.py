@@ -1,0 +1,1 @@
+"""Environment probing interaction (Zhou, Pinto and Gupta, 2019): probe, embed, then act."""
