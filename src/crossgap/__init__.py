@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from crossgap.envs.registration import register as _register_environments
 
 if TYPE_CHECKING:
+    from crossgap.calibrate.calibration import calibrate_model as calibrate_model
+    from crossgap.calibrate.record.recording import record as record
     from crossgap.checks.probe import check as check
     from crossgap.errors import CrossgapError as CrossgapError
     from crossgap.report.page import write_report as write_report
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
     from crossgap.tasks.loading import load_task as load_task
 
 _EXPORTS = {
+    "calibrate.calibration": ["calibrate_model"],
+    "calibrate.record.recording": ["record"],
     "checks.probe": ["check"],
     "errors": ["CrossgapError"],
     "report.page": ["write_report"],

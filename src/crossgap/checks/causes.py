@@ -15,7 +15,7 @@ class ContactLog:
     """Which geoms touched in the nominal simulation, and with how many contact dimensions."""
 
     def __init__(self, simulator: Simulator) -> None:
-        self._batch, self._model = simulator.scene.batch, simulator.model
+        self._batch, self._model = simulator.scene.batch, simulator.scene.model
         self._data = mujoco.MjData(self._model)
         self._names = object_names(self._model, "geom")
         self.partners: dict[int, dict[int, int]] = {}

@@ -6,10 +6,12 @@ from typing import Annotated
 
 import typer
 
+from crossgap.cli.calibrate import calibrate
 from crossgap.cli.check import check
 from crossgap.cli.evaluate import evaluate
 from crossgap.cli.failures import explain
 from crossgap.cli.play import play
+from crossgap.cli.record import record
 from crossgap.cli.report import report
 from crossgap.cli.train import train
 
@@ -21,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (check, train, evaluate, report, play):
+for command in (record, calibrate, check, train, evaluate, report, play):
     app.command()(command)
 
 

@@ -31,7 +31,8 @@ class Camera:
         from crossgap.report.drawing import sketch
         from crossgap.report.shapes import Sketcher
 
-        model, data = self._simulator.model, self._simulator.scene.batch.get_data(index)
+        scene = self._simulator.scene
+        model, data = scene.model, scene.batch.get_data(index)
         mujoco.mj_kinematics(model, data)
         self._sketcher = self._sketcher or Sketcher(model, [data], _MARGIN)
         return np.array(sketch(self._sketcher.polygons(data), _WIDTH))

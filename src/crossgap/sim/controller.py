@@ -49,6 +49,10 @@ class Controller(ABC):
             ticks: the period in reference timesteps, for all or as (simulations,).
         """
 
+    def setpoint_names(self, model: mujoco.MjModel) -> list[str]:
+        """What logs call each element of a setpoint, before `.cmd`."""
+        return [f"setpoint{index}" for index in range(self.setpoint_size)]
+
     def whole_ticks(self, ticks: Array, rng: np.random.Generator) -> Array:
         """Round jittered periods to whole reference timesteps, without biasing their mean."""
         return (ticks + rng.random(len(ticks))).astype(int)
@@ -91,6 +95,10 @@ class Actuators(Controller):
             gear = np.abs(model.actuator_gear[model.actuator_outadr[actuator]]).max()
             strengths[joints[model.actuator_trnid[actuator, 0]]] = float(force * gear)
         return strengths
+
+    def setpoint_names(self, model: mujoco.MjModel) -> list[str]:
+        inputs = zip(object_names(model, "actuator"), model.actuator_ctrlnum, strict=True)
+        return [name if n == 1 else f"{name}.{i}" for name, n in inputs for i in range(n)]
 
     def bind(self, scene: Scene, coarse: bool) -> list[Field]:
         self._batch = scene.batch

@@ -27,12 +27,7 @@ def compile_model(task: Task, physics: Physics) -> tuple[mujoco.MjSpec, mujoco.M
     """The edited spec, its compiled model, and the control period in reference timesteps."""
     _check_attributes(task)
     path = model_path(task)
-    if not path.is_file():
-        raise CrossgapError(f"there is no model file {path}")
-    try:
-        spec = mujoco.MjSpec.from_file(str(path))
-    except ValueError as error:
-        raise _broken(path, error) from None
+    spec = _load_spec(path)
     task.build(spec, physics)
     ticks = _steps_in(task.control_period, spec.option.timestep, "the model's timestep")
     task.controller.build(spec, physics == "coarse")
@@ -43,16 +38,34 @@ def compile_model(task: Task, physics: Physics) -> tuple[mujoco.MjSpec, mujoco.M
             spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     for body in spec.bodies:
         body.simple = False  # lets a regime move any centre of mass
-    try:
-        return spec, spec.compile(), ticks
-    except ValueError as error:
-        raise _broken(path, error) from None
+    return spec, _compile(spec, path), ticks
+
+
+def load_model(path: Path) -> mujoco.MjModel:
+    """An MJCF or URDF file, compiled as it is."""
+    return _compile(_load_spec(path), path)
 
 
 def needs_own_data(model: mujoco.MjModel) -> bool:
     """Whether simulations cannot share an `MjData`, which is faster where they can."""
     sleeps = model.opt.enableflags & int(mujoco.mjtEnableBit.mjENBL_SLEEP)
     return bool(sleeps or model.nplugin or model.nflex)
+
+
+def _load_spec(path: Path) -> mujoco.MjSpec:
+    if not path.is_file():
+        raise CrossgapError(f"there is no model file {path}")
+    try:
+        return mujoco.MjSpec.from_file(str(path))
+    except ValueError as error:
+        raise _broken(path, error) from None
+
+
+def _compile(spec: mujoco.MjSpec, path: Path) -> mujoco.MjModel:
+    try:
+        return spec.compile()
+    except ValueError as error:
+        raise _broken(path, error) from None
 
 
 def _check_attributes(task: Task) -> None:

@@ -30,7 +30,7 @@ class Field:
         rederive: whether MuJoCo's derived constants depend on it.
         refusals: why some names, by name, cannot be varied.
         values: (simulations, columns) current values, set by `Parameters`.
-        varied: whether the regime varies any column, set by `Parameters`.
+        varied: whether the regime varies or replaces any column, set by `Parameters`.
     """
 
     names: Sequence[str]
@@ -59,7 +59,7 @@ class Parameters:
 
     Attributes:
         names: the name of each column.
-        nominal: (columns,) the model's own values; never written.
+        nominal: (columns,) the model's own values, or the regime's `base`.
         values: (simulations, columns) the values of each simulation's current episode.
         varied: the columns that the regime varies.
     """
@@ -111,11 +111,34 @@ class Parameters:
         """For each varied parameter, the pattern that draws it: the last one that matches."""
         return {name: pattern for pattern in ranges for name in self.named(pattern)}
 
+    def rebase(self, values: Mapping[str, Sequence[float]]) -> None:
+        """Replace nominal values, by name or pattern. Called once, before `vary`."""
+        self.nominal = self.nominal.copy()
+        for pattern, value in values.items():
+            for name in self.named(pattern):
+                self.assign(self.nominal, name, value)
+                self._field_of[name].varied = True
+        self.nominal.flags.writeable = False
+
+    def assign(self, row: Array, name: str, value: Sequence[float]) -> None:
+        """Write a valid value, for all of a parameter's elements or for each, into a table row."""
+        columns = self._columns[name]
+        if len(value) not in (1, len(columns)):
+            raise CrossgapError(f"{name} has {len(columns)} elements, not {len(value)}")
+        self._check(name, np.array(value), "its value is")
+        row[columns] = value
+
+    def limits(self, name: str) -> tuple[float, float]:
+        """The lowest and highest valid values of a parameter."""
+        return self._field_of[name].minimum, self._field_of[name].maximum
+
     def vary(self, ranges: Mapping[str, Range]) -> None:
         """Draw from `ranges` at every later reset. Called once."""
         columns_of: dict[str, list[int]] = {}
         for name, pattern in self.owners(ranges).items():
-            self._check(name, ranges[pattern])
+            spread, nominal = ranges[pattern], self.nominal[self._columns[name]]
+            ends = np.concatenate([spread.applied(end, nominal) for end in spread.ends])
+            self._check(name, ends, "its range reaches")
             self._field_of[name].varied = True
             columns_of.setdefault(pattern, []).extend(self._columns[name])
         # Independent draws from equal ranges are merged, so a reset's cost follows the number of
@@ -154,16 +177,14 @@ class Parameters:
             write(ids)
         return any(field.rederive for field in varied)
 
-    def _check(self, name: str, spread: Range) -> None:
+    def _check(self, name: str, ends: Array, wording: str) -> None:
         field = self._field_of[name]
         if field.refusals and name in field.refusals:
             raise CrossgapError(f"{name} cannot be varied: {field.refusals[name]}")
-        nominal = self.nominal[self._columns[name]]
-        ends = np.concatenate([spread.applied(end, nominal) for end in spread.ends])
         if ends.min() < field.minimum:
             bound = "above 0" if field.minimum == TINY else f"at least {field.minimum:g}"
-            raise CrossgapError(f"{name} must be {bound}, but its range reaches {ends.min():g}")
+            raise CrossgapError(f"{name} must be {bound}, but {wording} {ends.min():g}")
         if ends.max() > field.maximum:
             raise CrossgapError(
-                f"{name} must be at most {field.maximum:g}, but its range reaches {ends.max():g}"
+                f"{name} must be at most {field.maximum:g}, but {wording} {ends.max():g}"
             )

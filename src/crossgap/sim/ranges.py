@@ -81,6 +81,13 @@ def scaled(low: float, high: float, *, log: bool = False, shared: bool = False) 
     return validated(Range, fields | ({"distribution": "log-uniform"} if log else {}), "scaled()")
 
 
+def asked_for(word: str, names: Iterable[str], patterns: Iterable[str]) -> list[str]:
+    """Those of `names` that a pattern with `word` in it matches, in their own order."""
+    names = list(names)
+    asked = {name for p in patterns if word in p for name in matching(p, names)}
+    return [name for name in names if name in asked]
+
+
 def matching(pattern: str, names: Iterable[str]) -> list[str]:
     """The distinct `names` that fit `pattern`: `*` is any text, `?` a letter, `{a,b}` a choice."""
     distinct = dict.fromkeys(names)

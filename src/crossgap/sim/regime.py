@@ -1,15 +1,18 @@
 """Regimes: plain data that says how training varies the simulator."""
 
-import tomllib
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, field_validator
+import numpy as np
+from pydantic import BaseModel, ConfigDict, FiniteFloat, field_validator
 
 from crossgap.errors import CrossgapError, unknown_name, validated
+from crossgap.sim.fitted import read_fitted
 from crossgap.sim.parameters import Group, Parameters
-from crossgap.sim.ranges import Range
+from crossgap.sim.ranges import Range, matching
+from crossgap.sim.toml_files import dotted, holds_values, read_toml
 
 BUILT_IN: dict[str, tuple[Group, ...]] = {
     "nr": (),
@@ -18,20 +21,42 @@ BUILT_IN: dict[str, tuple[Group, ...]] = {
     "rfi+": ("forces", "sensing"),
     "erfi": ("forces",),
 }
-_LARGEST_FILE = 1_000_000
+FORMAT_VERSION = 1
 
 
 class Regime(BaseModel):
     """Ranges by parameter name or pattern, on top of those of the built-in regimes it extends.
 
     Where several patterns match a parameter, the last one wins.
+
+    Attributes:
+        model: the dynamics of a fitted model, which replace the task's. A file names an MJCF file.
+        base: nominal values by parameter name or pattern, which replace those of the task and of
+            `model`. Ranges are drawn around them.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    format_version: int = FORMAT_VERSION
     name: str = "custom"
     extends: tuple[str, ...] = ()
+    model: dict[str, tuple[FiniteFloat, ...]] = {}
+    base: dict[str, tuple[FiniteFloat, ...]] = {}
     parameters: dict[str, Range] = {}
+
+    @field_validator("format_version")
+    @classmethod
+    def _readable(cls, value: int) -> int:
+        if value > FORMAT_VERSION:
+            raise ValueError(f"this crossgap reads up to {FORMAT_VERSION}: upgrade crossgap")
+        return value
+
+    @field_validator("base", mode="before")
+    @classmethod
+    def _single_numbers(cls, base: Any) -> Any:
+        if not isinstance(base, dict):
+            return base
+        return {name: [v] if isinstance(v, int | float) else v for name, v in base.items()}
 
     @field_validator("extends", mode="before")
     @classmethod
@@ -68,34 +93,46 @@ class Regime(BaseModel):
         }
         if "erfi" in self.extends and "forces.constant" not in self.parameters:
             ranges["forces.constant"] = Range(values=(0, 1))
-        return self.model_copy(update={"extends": (), "parameters": ranges | self.parameters})
+        ranges |= self.parameters
+        # A fitted regime describes every logged sensor, and a task need not read them all.
+        sensors = matching("sensor.*", ranges) if self.model else []
+        unread = [name for name in sensors if not matching(name, parameters.names)]
+        if unread and len(unread) == len(sensors):
+            warnings.warn(
+                f"regime {self.name} describes none of the task's sensors, only such as {unread[0]}",
+                stacklevel=2,
+            )
+        ranges = {name: spread for name, spread in ranges.items() if name not in unread}
+        return self.model_copy(update={"extends": (), "parameters": ranges})
+
+    def longest_delay(self) -> float | None:
+        """The longest `action.delay` (s) that it states, or None if `base` has none."""
+        if "action.delay" not in self.base:
+            return None
+        delay = np.array(self.base["action.delay"])
+        spreads = [r for name, r in self.parameters.items() if matching(name, ["action.delay"])]
+        return float(np.max([delay, *(r.applied(r.ends[1], delay) for r in spreads)], initial=0))
 
     @classmethod
     def _read(cls, path: Path) -> "Regime":
-        if path.stat().st_size > _LARGEST_FILE:
-            raise CrossgapError(f"{path}: a regime file may be at most {_LARGEST_FILE:,} bytes")
-        try:
-            data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-            tables = data.get("parameters", {})
-            if isinstance(tables, dict):
-                data["parameters"] = _ranges(tables, "", path)
-        except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise CrossgapError(f"{path} is not valid TOML in UTF-8: {error}") from None
-        if not data["parameters"] and "extends" not in data:
-            validated(cls, data, str(path))
+        data = read_toml(path, "regime")
+        if isinstance(data.get("parameters"), dict):
+            tables = dotted(data["parameters"], holds_values)
+            data["parameters"] = {name: _range(name, tables[name], path) for name in tables}
+        if isinstance(data.get("base"), dict):
+            data["base"] = dotted(data["base"])
+        delay = None
+        if isinstance(data.get("model"), str):
+            data["model"], delay = read_fitted(path.parent / data["model"])
+        regime = validated(cls, {"name": path.stem} | data, str(path))
+        if not (regime.parameters or regime.base or regime.model or "extends" in data):
             raise CrossgapError(f"{path} has neither `extends` nor [parameters]")
-        return validated(cls, {"name": path.stem} | data, str(path))
+        if delay is None:
+            return regime
+        return regime.model_copy(update={"base": {"action.delay": (delay,)} | regime.base})
 
 
-def _ranges(tables: dict[str, Any], prefix: str, path: Path) -> dict[str, Range]:
-    """Ranges by dotted name, whether the file quotes names or lets TOML nest them."""
-    ranges: dict[str, Range] = {}
-    for key, table in tables.items():
-        name = prefix + key
-        if not isinstance(table, dict):
-            raise CrossgapError(f"{path}: {name} must be a table, such as {{ range = [0.5, 2] }}")
-        if table and all(isinstance(value, dict) for value in table.values()):
-            ranges |= _ranges(table, f"{name}.", path)
-        else:
-            ranges[name] = validated(Range, table, f"{path}: {name}")
-    return ranges
+def _range(name: str, table: Any, path: Path) -> Range:
+    if not isinstance(table, dict):
+        raise CrossgapError(f"{path}: {name} must be a table, such as {{ range = [0.5, 2] }}")
+    return validated(Range, table, f"{path}: {name}")

@@ -76,6 +76,9 @@ class VelocityServo(Controller):
     def strengths(self, model: mujoco.MjModel) -> dict[str, float]:
         return dict(zip(self._joints, self._torque_limit.tolist(), strict=True))
 
+    def setpoint_names(self, model: mujoco.MjModel) -> list[str]:
+        return self._joints
+
     def bind(self, scene: Scene, coarse: bool) -> list[Field]:
         model = scene.model
         self._batch, self._coarse = scene.batch, coarse

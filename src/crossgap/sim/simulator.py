@@ -16,8 +16,11 @@ from crossgap.errors import CrossgapError, unknown_name
 from crossgap.memory import require_memory
 from crossgap.sim import contract
 from crossgap.sim.actuation import ActionChannel
-from crossgap.sim.fields.direct import friction_fields, gravity_field, joint_fields
+from crossgap.sim.controller import Actuators
+from crossgap.sim.delay import LONGEST_DELAY
+from crossgap.sim.fields.direct import friction_fields, gravity_field, joint_fields, offset_field
 from crossgap.sim.fields.inertial import inertial_fields
+from crossgap.sim.fitted import fitted_model
 from crossgap.sim.forces import RandomForces
 from crossgap.sim.model import compile_model, needs_own_data
 from crossgap.sim.parameters import Field, Parameters
@@ -78,6 +81,7 @@ class Simulator:
         threads: 0 uses every core.
 
     Attributes:
+        model: the task's own; `scene.model` also has any fitted values of the regime's.
         observation: (count, size), current after every `reset` and `step`.
         truth: `observation` without delay or noise.
         parameters: the values drawn for each simulation's current episode.
@@ -106,14 +110,16 @@ class Simulator:
         task.controller = copy.deepcopy(task.controller)
         self.count = count
         self.physics: Physics = physics if task.coarse_timestep else "reference"
+        regime = Regime.load(regime)
         spec, self.model, self._ticks = compile_model(task, self.physics)
+        model, engine_delays = self._under(regime, spec)
         require_memory(count * _bytes_each(self.model), f"{count:,} simulations")
-        self._batch = Batch(self.model, count, threads, persistent=needs_own_data(self.model))
+        self._batch = Batch(model, count, threads, persistent=needs_own_data(model))
         low, high = contract.command_limits(task, self.model)
         self.command_centre, self.command_scale = (high + low) / 2, (high - low) / 2
         self.action_size = len(low)
-        self._assemble(spec)
-        self._adopt(Regime.load(regime))
+        self._assemble(spec, [*regime.base, *regime.parameters], engine_delays)
+        self._adopt(regime)
         self.elapsed = np.zeros(count, int)
         self.last_blow_up = ""
         self.observation = self.truth = np.zeros((count, 0))
@@ -241,7 +247,17 @@ class Simulator:
             view[...] = snapshot[f"outputs.{name}"]
             view.flags.writeable = False
 
-    def _assemble(self, spec: mujoco.MjSpec) -> None:
+    def _under(self, regime: Regime, spec: mujoco.MjSpec) -> tuple[mujoco.MjModel, bool]:
+        """The model with any fitted values, and whether its actuators apply `action.delay`."""
+        longest = regime.longest_delay() if isinstance(self.task.controller, Actuators) else None
+        if longest is None and not regime.model:
+            return self.model, False
+        if longest and self.physics == "coarse":
+            longest = 0.0  # MuJoCo's shortest delay is a whole timestep
+        longest = longest and min(longest, LONGEST_DELAY * self.task.control_period)
+        return fitted_model(spec, regime.model, longest), bool(longest and self.model.nu)
+
+    def _assemble(self, spec: mujoco.MjSpec, patterns: list[str], engine_delays: bool) -> None:
         """Create the scene, the sources of disturbance and the table of their parameters."""
         task, batch, period = self.task, self._batch, self.task.control_period
         names = [f"task.{name}" for name in task.parameters]
@@ -253,12 +269,13 @@ class Simulator:
         task.setup(self.scene)
         sizes = contract.measurement_sizes(task, task.measure(self.scene), self.count)
         self._sensors = Sensors(sizes, task.angles, period)
-        self._actions = ActionChannel(period)
+        self._actions = ActionChannel(period, batch if engine_delays else None)
         self._forces = RandomForces(self.model, self.count)
         self._jitter = Field(["loop.jitter"], maximum=10 * period)
         fields = [
-            *inertial_fields(batch, spec),
+            *inertial_fields(batch, spec, patterns),
             *joint_fields(batch),
+            offset_field(batch, patterns),
             *friction_fields(batch),
             gravity_field(batch),
             *controller_fields,
@@ -271,8 +288,9 @@ class Simulator:
 
     def _adopt(self, regime: Regime) -> None:
         task, parameters = self.task, self.parameters
-        strengths = task.controller.strengths(self.model)
-        suggested = suggested_ranges(self.model, parameters, strengths, task.control_period)
+        parameters.rebase(regime.base)
+        strengths = task.controller.strengths(self.scene.model)
+        suggested = suggested_ranges(self.scene.model, parameters, strengths, task.control_period)
         self.regime = regime.resolved(contract.declared_ranges(task, suggested), parameters)
         parameters.vary(self.regime.parameters)
         highest = parameters.extremes()[1]

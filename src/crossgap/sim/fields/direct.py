@@ -9,6 +9,7 @@ from mujoco.batch import Batch
 from crossgap.arrays import Ids
 from crossgap.sim.names import object_names
 from crossgap.sim.parameters import Field
+from crossgap.sim.ranges import asked_for
 
 FRICTIONS = ("friction", "spin_friction", "roll_friction")
 _PAIR_FRICTION_COLUMNS = ([0, 1], [2], [3, 4])
@@ -55,6 +56,19 @@ def joint_fields(batch: Batch) -> list[Field]:
         per_dof("frictionloss"),
         direct_field(batch, "jnt_stiffness", springs, range(model.njnt)),
     ]
+
+
+def offset_field(batch: Batch, patterns: Sequence[str]) -> Field:
+    """What each hinge or slide that `patterns` ask for reads in the model's pose: its `ref`."""
+    model = batch.model
+    cells = {
+        f"joint.{name}.offset": model.jnt_qposadr[joint]
+        for joint, name in enumerate(object_names(model, "joint"))
+        if (model.dof_jntid == joint).sum() == 1
+    }
+    names = asked_for("offset", cells, patterns)
+    asked = [cells[name] for name in names]
+    return direct_field(batch, "qpos0", names, asked, minimum=-np.inf, rederive=True)
 
 
 def friction_fields(batch: Batch) -> list[Field]:

@@ -1,21 +1,25 @@
 """Masses, centres of mass, and the sizes and densities that masses follow."""
 
+from collections.abc import Sequence
+
 import mujoco
 import numpy as np
 from mujoco.batch import Batch
 
-from crossgap.arrays import Ids
+from crossgap.arrays import Array, Ids
 from crossgap.sim.fields.direct import direct_field
 from crossgap.sim.fields.solids import SIZE_COUNT, unit_solid
 from crossgap.sim.names import object_names
 from crossgap.sim.parameters import TINY, Field
+from crossgap.sim.ranges import asked_for
 
 
-def inertial_fields(batch: Batch, spec: mujoco.MjSpec) -> list[Field]:
+def inertial_fields(batch: Batch, spec: mujoco.MjSpec, patterns: Sequence[str]) -> list[Field]:
     """`body.*.mass`, `body.*.com`, `geom.*.size` and `geom.*.density`.
 
-    Inertia always scales with mass. A body that takes its mass from one solid primitive follows
-    that geom's size and density, as it would if the model were compiled with them.
+    Inertia scales with mass, except where `patterns` ask for `body.B.inertia` itself. A body that
+    takes its mass from one solid primitive follows that geom's size and density, as it would if
+    the model were compiled with them.
     """
     model = batch.model
     body_names, geom_names = object_names(model, "body"), object_names(model, "geom")
@@ -31,6 +35,9 @@ def inertial_fields(batch: Batch, spec: mujoco.MjSpec) -> list[Field]:
         for geom, columns in zip(solids, solid_columns, strict=True)
     ]
     nominal_density = model.body_mass[model.geom_bodyid[solids]] / volumes
+    by_inertia = {f"body.{body_names[b]}.inertia": b for b in bodies}
+    inertia_names = asked_for("inertia", by_inertia, patterns)
+    own_inertia = [by_inertia[name] for name in inertia_names]
 
     def write(ids: Ids) -> None:
         masses = np.tile(model.body_mass, (len(ids), 1))
@@ -49,6 +56,8 @@ def inertial_fields(batch: Batch, spec: mujoco.MjSpec) -> list[Field]:
         factor = mass.values[ids] / model.body_mass[bodies]
         masses[:, bodies] *= factor
         inertias[:, bodies] *= factor[..., None]
+        if own_inertia:
+            inertias[:, own_inertia] = _physical(moments.values[ids].reshape(len(ids), -1, 3))
         batch.expand("body_mass")[ids] = masses
         batch.expand("body_inertia")[ids] = inertias
 
@@ -68,7 +77,16 @@ def inertial_fields(batch: Batch, spec: mujoco.MjSpec) -> list[Field]:
     centres = [f"body.{body_names[b]}.com" for b in bodies for _ in range(3)]
     cells = (3 * bodies[:, None] + np.arange(3)).ravel()
     com = direct_field(batch, "body_ipos", centres, cells, minimum=-np.inf, rederive=True)
-    return [mass, com, size, density]
+    moment_names = [name for name in inertia_names for _ in range(3)]
+    moments = field(moment_names, model.body_inertia[own_inertia].ravel())
+    return [mass, com, size, density, moments]
+
+
+def _physical(moments: Array) -> Array:
+    """Principal moments (..., 3), with the smaller two raised until they outweigh the largest."""
+    half = moments.sum(axis=-1, keepdims=True) / 2
+    spreads = np.maximum(half - moments, 1e-5 * half)  # the margin survives saving to six digits
+    return spreads.sum(axis=-1, keepdims=True) - spreads
 
 
 def _mass_sources(

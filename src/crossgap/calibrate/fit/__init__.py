@@ -1,0 +1,1 @@
+"""Searching for the parameter values that replay the logs best."""

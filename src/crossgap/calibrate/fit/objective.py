@@ -1,0 +1,98 @@
+"""How badly a candidate replays the logs."""
+
+import numpy as np
+
+from crossgap.arrays import Array, Ids
+from crossgap.calibrate.fit.unknowns import Unknowns
+from crossgap.calibrate.logs.windows import Windows
+from crossgap.calibrate.replay import Replay
+
+STEP = 1e-4
+"""Of finite differences."""
+_MOST_SAMPLES = 25
+_OUTLIER = 4.0  # errors beyond this many typical ones count for less
+_FAILURE = 1e6  # the error of a window that blew up, in typical ones
+_MOST_NUMBERS = 10_000_000
+
+
+class Objective:
+    """Weighted errors in some windows, followed by the pull of the priors.
+
+    Errors within a window are far from independent, so each signal of a window weighs as much as
+    one observation whose standard deviation is that signal's `typical` error.
+
+    Attributes:
+        window: for each error, the window that it is from.
+        typical: (nq + nv,) set by `reweigh`.
+    """
+
+    def __init__(self, replay: Replay, unknowns: Unknowns, windows: Windows) -> None:
+        self._replay, self.unknowns = replay, unknowns
+        self.windows = windows = windows.thinned(_MOST_SAMPLES)
+        self._compared = ~np.isnan(windows.targets)
+        self.window, _, self._cell = np.nonzero(self._compared)
+        self._targets = windows.targets[self._compared]
+        self._share = 1 / np.sqrt(windows.rows.shape[1])
+        self._latest = np.empty(0), np.empty(0)
+        self.typical = np.ones(windows.targets.shape[2])
+
+    def errors(self, x: Array) -> Array:
+        """(points, errors) simulated minus logged, for (points, unknowns); NaN after a blow-up."""
+        if np.array_equal(x, self._latest[0]):
+            return self._latest[1]
+        count, parts = len(self.windows), []
+        for points in np.array_split(x, -(-len(x) // max(_MOST_NUMBERS // self._compared.size, 1))):
+            values = self.unknowns.rows(points)[:, self.windows.log]
+            which = np.tile(np.arange(count), len(points))
+            states = self._replay.run(values.reshape(len(which), -1), self.windows, which)
+            parts.append(states.reshape(len(points), -1)[:, self._compared.ravel()] - self._targets)
+        errors = np.concatenate(parts)
+        if len(x) == 1:
+            self._latest = x.copy(), errors
+        return errors
+
+    def reweigh(self, x: Array) -> float:
+        """Take each signal's error at `x` as typical. Returns the factor by which these moved."""
+        sizes, before = np.abs(self.errors(x[None])[0]), self.typical.copy()
+        kinds: dict[tuple[str, int], list[int]] = {}
+        for signal in self._replay.robot.signals:
+            cells = [c for c in range(signal.cells.start, signal.cells.stop) if c in self._cell]
+            kinds.setdefault((signal.unit, len(signal.columns)), []).extend(cells)
+        for cells in filter(None, kinds.values()):
+            own = np.array([_typical(sizes[self._cell == cell]) for cell in cells])
+            motion = max(self._targets[self._cell == cell].std() for cell in cells)
+            # A joint that hardly moves is not for that reason measured better than the others.
+            self.typical[cells] = own.clip(max(0.5 * np.sqrt(np.mean(own**2)), 1e-4 * motion, 1e-7))
+        return float(np.exp(np.abs(np.log(self.typical / before)).max()))
+
+    def misfits(self, x: Array) -> Array:
+        """(points, errors) weighted errors."""
+        return self._weighted(self.errors(x))
+
+    def residuals(self, x: Array) -> Array:
+        """(points, errors + unknowns): the cost is half their sum of squares."""
+        return np.hstack([self.misfits(x), (x - self.unknowns.centre) / self.unknowns.prior])
+
+    def sensitivity(self, x: Array, free: Ids) -> Array:
+        """(errors, len(free)) derivatives of `misfits`. A window that blew up has none."""
+        here = self.errors(x[None])
+        steps = np.where(x[free] + STEP > self.unknowns.high[free], -STEP, STEP)
+        nudged = np.tile(x, (len(free), 1))
+        nudged[np.arange(len(free)), free] += steps
+        slopes = np.nan_to_num((self.errors(nudged) - here) / steps[:, None], copy=False)
+        self._latest = x[None].copy(), here
+        typical = self.typical[self._cell]
+        softening = np.hypot(1, np.nan_to_num(here[0]) / (_OUTLIER * typical))
+        return (slopes * (self._share / (typical * softening))).T
+
+    def _weighted(self, errors: Array) -> Array:
+        scaled = np.nan_to_num(errors / self.typical[self._cell], nan=_FAILURE)
+        return self._share * _OUTLIER * np.arcsinh(scaled.clip(-_FAILURE, _FAILURE) / _OUTLIER)
+
+
+def _typical(sizes: Array) -> float:
+    """An RMS that a few wild values do not decide."""
+    sizes = sizes[np.isfinite(sizes)]
+    if not len(sizes):
+        return 1.0
+    return float(np.sqrt(np.mean(sizes.clip(max=np.quantile(sizes, 0.95)) ** 2)))

@@ -1,0 +1,1 @@
+"""Reading logs and cutting them into windows."""

@@ -1,0 +1,114 @@
+"""The choices that `calibrate.toml` makes."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
+
+from crossgap.errors import CrossgapError, validated
+from crossgap.sim.toml_files import dotted, holds_values, read_toml
+
+Positive = Annotated[FiniteFloat, Field(gt=0)]
+
+
+class Column(BaseModel):
+    """Where a signal is in the logs. Its value is the cell in SI units × `scale` + `offset`.
+
+    Attributes:
+        name: the logs' name for it, if that is not crossgap's.
+        unit: of the cells.
+        value: a constant, for a command that was not logged.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: str | None = None
+    unit: str | None = None
+    scale: FiniteFloat = 1.0
+    offset: FiniteFloat = 0.0
+    value: FiniteFloat | None = None
+
+
+class Fitted(BaseModel):
+    """How to fit the parameters that one pattern names.
+
+    Attributes:
+        range: the lowest and highest value; by default, far on either side of the model's.
+        mode: whether `range` holds values, factors on the model's value or additions to it.
+        prior: how far the model's value is likely to be off, in the parameter's unit.
+        shared: one value for everything that the pattern names.
+        per_log: one value for each log.
+        fit: false takes parameters out of an earlier pattern.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    range: tuple[FiniteFloat, FiniteFloat] | None = None
+    mode: Literal["set", "scale", "add"] = "set"
+    prior: Positive | None = None
+    shared: bool = False
+    per_log: bool = False
+    fit: bool = True
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.range and self.range[0] >= self.range[1]:
+            raise ValueError(f"the range {list(self.range)} must go from low to high")
+        return self
+
+
+class Settings(BaseModel):
+    """See docs/calibration.md. Paths in a file are relative to that file."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    format_version: Literal[1] = 1
+    model: str | None = None
+    task: str | None = None
+    control_period: Positive | None = None
+    window: Annotated[Positive, Field(le=60)] = 0.5
+    hold_out: Literal["auto", "logs", "ends"] = "auto"
+    optimizer: Literal["least-squares", "de"] = "least-squares"
+    restarts: Annotated[int, Field(ge=0, le=1000)] = 0
+    generations: Annotated[int, Field(ge=1)] = 2000
+    seed: Annotated[int, Field(ge=0)] = 0
+    unlogged: tuple[str, ...] = ()
+    columns: dict[str, Column] = {}
+    parameters: dict[str, Fitted] = {}
+    logs: dict[str, dict[str, FiniteFloat | tuple[FiniteFloat, ...]]] = {}
+
+
+def read_settings(path: Path) -> Settings:
+    """The settings in a TOML file."""
+    data = read_toml(path, "calibration")
+    for section, kind in (("columns", Column), ("parameters", Fitted)):
+        if isinstance(data.get(section), dict):
+            entries = dotted(data[section], _is_column if kind is Column else holds_values)
+            data[section] = {
+                name: validated(kind, _spelled_out(entry, kind), f"{path}: {name}")
+                for name, entry in entries.items()
+            }
+    if isinstance(data.get("logs"), dict):
+        data["logs"] = {
+            pattern: dotted(table) if isinstance(table, dict) else table
+            for pattern, table in data["logs"].items()
+        }
+    settings = validated(Settings, data, str(path))
+    if (settings.model is None) == (settings.task is None):
+        raise CrossgapError(f'{path} must have either model = "robot.xml" or task = "NAME"')
+    if settings.model:
+        return settings.model_copy(update={"model": str(path.parent / settings.model)})
+    if ".py" in str(settings.task):
+        return settings.model_copy(update={"task": str(path.parent / str(settings.task))})
+    return settings
+
+
+def _is_column(table: dict[str, Any]) -> bool:
+    return any(key in Column.model_fields and not isinstance(table[key], dict) for key in table)
+
+
+def _spelled_out(entry: Any, kind: type) -> Any:
+    """A column may be given as just its name, and a parameter as just its range."""
+    if kind is Column and isinstance(entry, str):
+        return {"name": entry}
+    return {"range": entry} if kind is Fitted and isinstance(entry, list) else entry
