@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import namedtuple
 
 import numpy as np
 from ledger import Ledger, results_folder
@@ -18,8 +19,11 @@ CELLS = [
 CELLS.append(("swing-up", "dr"))
 
 
+Usage = namedtuple("Usage", "output seconds cpu_seconds megabytes")
+
+
 def timed(*arguments):
-    """A command's output, wall time in seconds and peak memory in MB."""
+    """A command's output, wall time, CPU time and peak memory."""
     start = time.perf_counter()
     command = [sys.executable, "-m", "crossgap", *map(str, arguments)]
     process = subprocess.Popen(
@@ -30,15 +34,17 @@ def timed(*arguments):
     if status:
         sys.exit(f"failed: {' '.join(command)}")
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return output, time.perf_counter() - start, megabytes
+    return Usage(output, time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes)
 
 
 def measure(task, regime, seed):
     run = results_folder() / f"{task}-{regime}-{seed}"
     shutil.rmtree(run, ignore_errors=True)  # a half-finished run would make the timing wrong
     source = EXAMPLES.get(task, task)
-    _, seconds, megabytes = timed("train", source, "--regime", regime, "--seed", seed, "--out", run)
-    output, evaluation_seconds, _ = timed("evaluate", run, "--json", "--seed", seed)
+    _, seconds, _, megabytes = timed(
+        "train", source, "--regime", regime, "--seed", seed, "--out", run
+    )
+    output, evaluation_seconds, *_ = timed("evaluate", run, "--json", "--seed", seed)
     costs = {"seconds": seconds, "megabytes": megabytes, "evaluation_seconds": evaluation_seconds}
     return json.loads(output) | costs
 

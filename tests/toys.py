@@ -49,7 +49,7 @@ class Reversible(Cart):
         scene.qpos[ids] = rng.uniform(-0.9, 0.9, (len(ids), 1))
 
     def setpoint(self, scene, command):
-        scene.qvel[:] = 0.5 * command * scene.parameters["task.polarity"]
+        scene.qvel[:] = 0.25 * command * scene.parameters["task.polarity"]
         return np.zeros_like(command)
 
     def observe(self, readings):
@@ -60,6 +60,26 @@ class Reversible(Cart):
             "task.polarity": crossgap.Range(values=(-1, 1)),
             "task.paint": crossgap.uniform(0, 1),
         }
+
+
+class HiddenGoal(Cart):
+    """The goal shows only in the reward."""
+
+    goals = ("default",)
+    parameters = {"goal": 0.0}  # noqa: RUF012
+    traced = "centre"
+
+    def reset(self, scene, ids, rng):
+        scene.qpos[ids] = rng.uniform(-0.05, 0.05, (len(ids), 1))
+
+    reset_to_goal = crossgap.Task.reset_to_goal
+
+    def score(self, scene, command):
+        distance = np.abs(scene.qpos - scene.parameters["task.goal"])[:, 0]
+        return crossgap.Score(-distance, distance < 0.1, distance)
+
+    def ranges(self, suggested):
+        return {"task.goal": crossgap.Range(values=(-0.5, 0.5))}
 
 
 class Plain(crossgap.Task):

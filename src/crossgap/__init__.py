@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from crossgap.calibrate.record.recording import record as record
     from crossgap.checks.probe import check as check
     from crossgap.errors import CrossgapError as CrossgapError
+    from crossgap.evaluate.worlds.world import World as World
     from crossgap.report.page import write_report as write_report
+    from crossgap.runs.adaptation import Adaptation as Adaptation
+    from crossgap.runs.adaptation import adapt as adapt
     from crossgap.runs.run import Run as Run
     from crossgap.runs.training import train as train
     from crossgap.sim.controller import Controller as Controller
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from crossgap.sim.task import Readings as Readings
     from crossgap.sim.task import Score as Score
     from crossgap.sim.task import Task as Task
+    from crossgap.study.running import run_study as run_study
     from crossgap.tasks.loading import load_task as load_task
 
 _EXPORTS = {
@@ -35,7 +39,9 @@ _EXPORTS = {
     "calibrate.record.recording": ["record"],
     "checks.probe": ["check"],
     "errors": ["CrossgapError"],
+    "evaluate.worlds.world": ["World"],
     "report.page": ["write_report"],
+    "runs.adaptation": ["Adaptation", "adapt"],
     "runs.run": ["Run"],
     "runs.training": ["train"],
     "sim.controller": ["Controller"],
@@ -45,6 +51,7 @@ _EXPORTS = {
     "sim.servo": ["VelocityServo"],
     "sim.simulator": ["Simulator"],
     "sim.task": ["Physics", "Readings", "Score", "Task"],
+    "study.running": ["run_study"],
     "tasks.loading": ["load_task"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -24,9 +24,11 @@ class Policy(ABC):
     Attributes:
         weights: everything learned, normalisation included.
         reads: the names of its inputs.
+        noise_size: the width of the input `noise`, if it reads that.
     """
 
     reads: tuple[str, ...] = ("observation",)
+    noise_size = 0
 
     def __init__(self, weights: Arrays) -> None:
         self.weights = weights

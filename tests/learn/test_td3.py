@@ -6,7 +6,8 @@ from toys import started
 
 from crossgap.learn.networks import mlp, mlp_weights
 from crossgap.learn.settings import Settings, resolve_settings
-from crossgap.learn.td3 import TD3, Batch
+from crossgap.learn.td3 import TD3
+from crossgap.learn.twin_critics import Batch
 from crossgap.methods.registry import find_method
 
 SETTINGS = Settings(steps=1, discount=0.5, validation_episodes=1, saturation_penalty=0)

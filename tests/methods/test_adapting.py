@@ -115,8 +115,8 @@ def test_stopping_in_every_stage_changes_nothing(tmp_path, method):
             crossgap.train(Cart, out=tmp_path / "b", resume=True, on_progress=stop, **job)
     resumed = crossgap.train(out=tmp_path / "b", resume=True)
     np.testing.assert_equal(resumed.policy.weights, unbroken.policy.weights)
-    assert [m.model_dump(exclude={"seconds"}) for m in resumed.metrics] == [
-        m.model_dump(exclude={"seconds"}) for m in unbroken.metrics
+    assert [m.model_dump(exclude={"seconds", "cpu_seconds"}) for m in resumed.metrics] == [
+        m.model_dump(exclude={"seconds", "cpu_seconds"}) for m in unbroken.metrics
     ]
 
 

@@ -88,7 +88,16 @@ class Longer(Cart):
     [
         ("adaptive", {"actor_memory": 8, "critic_memory": 8}),
         ("uposi", {"estimator_episodes": 4, "informed_episodes": 4}),
-        ("epi", {"probe_sets": 2, "probe_batch": 2, "vine_states": 8, "vine_sets": 5, "probe_share": 0.4}),
+        (
+            "epi",
+            {
+                "probe_sets": 2,
+                "probe_batch": 2,
+                "vine_states": 8,
+                "vine_sets": 5,
+                "probe_share": 0.4,
+            },
+        ),
     ],
 )
 def test_each_paper_preset_trains(tmp_path, method, settings):

@@ -10,7 +10,8 @@ from toys import Cart, Reversible, started
 import crossgap
 from crossgap.evaluate.inputs import internals
 from crossgap.learn import ppo
-from crossgap.learn.networks import log_chance, mlp, mlp_weights
+from crossgap.learn.gaussians import log_chance
+from crossgap.learn.networks import mlp, mlp_weights
 from crossgap.learn.settings import resolve_settings
 from crossgap.methods.adaptive.learner import unrolled
 from crossgap.methods.adaptive.networks import two_branch_weights

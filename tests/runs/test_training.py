@@ -49,7 +49,7 @@ def train_elsewhere(out, fault):
 
 def result(folder):
     run = Run(folder)
-    history = [metrics.model_dump(exclude={"seconds"}) for metrics in run.metrics]
+    history = [metrics.model_dump(exclude={"seconds", "cpu_seconds"}) for metrics in run.metrics]
     return (run.path / "policy.safetensors").read_bytes(), history
 
 

@@ -41,7 +41,7 @@ def estimates(problem: Problem, x: Array, verdict: Certainty) -> list[Estimate]:
             label=labels[index],
             before=unknown.nominal,
             value=round(values[index], 14),
-            interval=(lows[index], highs[index]) if status == "identified" else None,
+            interval=(lows[index], highs[index]) if status in ("identified", "weak") else None,
             status=status,
             partners=[labels[other] for other in verdict.partners[index]],
         )
@@ -82,10 +82,8 @@ def _travel(comparison: Comparison) -> float:
     """The RMS distance from each held-out window's start, in the unit of the headline error."""
     windows = comparison.problem.windows[comparison.problem.held]
     moves = windows.targets - windows.start[:, None]
-    moves = [
-        moves[..., s.cells] for s in comparison.signals if s.unit == comparison.signals[0].unit
-    ]
-    squares = np.square(np.concatenate(moves, axis=2))
+    unit = comparison.signals[0].unit
+    squares = np.dstack([moves[..., s.cells] for s in comparison.signals if s.unit == unit]) ** 2
     return np.inf if np.isnan(squares).all() else float(np.sqrt(np.nanmean(squares)))
 
 
@@ -106,7 +104,7 @@ def _about_logs(problem: Problem) -> Iterator[str]:
         low, high = model.actuator_ctrlrange.T
         slack = 0.01 * (high - low)
         beyond = ((commands < low - slack) | (commands > high + slack)).mean(axis=0)
-        for index in np.flatnonzero((beyond > 0.01) & model.actuator_ctrllimited):
+        for index in np.flatnonzero((beyond > 0.01) & model.actuator_ctrllimited).tolist():
             yield (
                 f"{beyond[index]:.0%} of {robot.commands[index]}.cmd lies outside the actuator's "
                 "ctrlrange, and is clamped to it."

@@ -16,6 +16,7 @@ from crossgap.calibrate.settings import Settings, read_settings
 from crossgap.calibrate.subject import BareModel, Robot
 from crossgap.errors import CrossgapError, validated
 from crossgap.runs.files import write_text
+from crossgap.sim.task import Task
 from crossgap.tasks.loading import TaskSource, load_task
 
 RESULTS, REPORT = "calibration.json", "report.html"
@@ -48,7 +49,7 @@ def calibrate_model(
         fit_seconds = time.perf_counter() - started
         rows = problem.unknowns.rows(x[None])[0]
         output.write_model(folder, problem, rows[-1])
-        entries = {"name": Path(out).resolve().name, "model": output.MODEL}
+        entries: dict[str, Any] = {"name": Path(out).resolve().name, "model": output.MODEL}
         base = output.base_values(problem, rows[-1])
         output.write_regime(folder / output.REGIME, "", **entries, base=base)
 
@@ -58,7 +59,7 @@ def calibrate_model(
         gap = measure_gap(problem, saved.replay, saved.rows, comparison.after, delay)
         ranges = output.fitted_ranges(problem, x, verdict) | output.gap_ranges(gap)
         comment = (
-            "Training happens around the dynamics and the command delay of `model`, and any [base].\n"
+            "Training happens around the dynamics and command delay of `model`, and any [base].\n"
             f"The random forces are sized for a control period of {gap.control_period:g} s."
         )
         output.write_regime(folder / output.REGIME, comment, ranges, **entries, base=base)
@@ -104,6 +105,7 @@ def load_problem(
     elif suffix not in ("", ".py") and ".py:" not in str(source):
         raise CrossgapError(f"{source} must be a model, a task or a calibrate.toml; logs follow it")
     settings = validated(Settings, dict(settings) | choices, "calibrate")
+    task: Task
     if settings.model:
         task = BareModel(Path(settings.model), settings.control_period)
     elif settings.control_period:

@@ -1,9 +1,5 @@
 """A calibration's report: one HTML page that needs no other file."""
 
-import base64
-import io
-
-import jinja2
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,7 +7,8 @@ from matplotlib.figure import Figure
 from crossgap.arrays import Array
 from crossgap.calibrate.results import Calibration
 from crossgap.calibrate.scoring import Comparison
-from crossgap.report.plots import STYLE
+from crossgap.report.html import render, svg_url
+from crossgap.report.plots import STYLE, as_svg
 
 _MOST_SIGNALS = 6
 _MOST_WINDOWS = 20
@@ -21,13 +18,8 @@ _ROW_HEIGHT = 1.7  # inches
 
 def report_page(result: Calibration, comparison: Comparison) -> str:
     """The page's HTML."""
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("crossgap.calibrate"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    figure = base64.b64encode(_overlays(result, comparison)).decode()
-    return templates.get_template("calibration.html").render(result=result, overlays=figure)
+    overlays = svg_url(_overlays(result, comparison))
+    return render("calibrate", "calibration.html", result=result, overlays=overlays)
 
 
 @matplotlib.rc_context(STYLE | {"figure.constrained_layout.use": False})
@@ -88,6 +80,4 @@ def _overlays(result: Calibration, comparison: Comparison) -> bytes:
     panels[0, 1].set_title("simulated − logged", y=1.05, fontsize="medium")
     for axes in panels[-1]:
         axes.set_xlabel("held-out time (s)")
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="svg", metadata={"Date": None})
-    return buffer.getvalue()
+    return as_svg(figure)

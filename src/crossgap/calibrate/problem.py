@@ -14,6 +14,7 @@ from crossgap.calibrate.fit.unknowns import Unknowns
 from crossgap.calibrate.logs.binding import expanded
 from crossgap.calibrate.logs.files import log_paths
 from crossgap.calibrate.logs.log import read_log
+from crossgap.calibrate.logs.settling import loose_objects
 from crossgap.calibrate.logs.windows import cut_windows
 from crossgap.calibrate.replay import Replay
 from crossgap.calibrate.settings import Fitted, Settings
@@ -24,6 +25,7 @@ from crossgap.sim.ranges import Range, matching
 from crossgap.sim.regime import Regime
 
 MOST_WINDOWS = 400
+_HELD_PLACES = (1, 0.5, 0.75, 0.25, 0)  # logs of like motions should not all lose the same part
 _ROUGH_WINDOWS = 12
 _LONGEST_DELAY = 0.25  # s, unless the user bounds it
 
@@ -93,17 +95,16 @@ class Problem:
 
     def objective(self, most: int = MOST_WINDOWS) -> Objective:
         """Over at most `most` of the windows that are not held out."""
-        return Objective(self.replay, self.unknowns, self.windows[~self.held].spread(most))
+        windows = self.windows[~self.held].spread(most)
+        return Objective(self.replay, self.unknowns, windows, self.settings)
 
     def solve(self, watch: search.Watcher = lambda x: None) -> tuple[Array, Certainty]:
         """The fitted point, and how certain it is."""
         settings, unknowns, full = self.settings, self.unknowns, self.objective()
         if settings.optimizer == "de":
-            x = search.evolution(full, settings.generations, settings.seed, watch)
-            full.reweigh(x)
-            sensitivity = full.sensitivity(x, np.arange(len(x)))
+            x, sensitivity = search.evolution(full, settings.generations, settings.seed, watch)
         else:
-            rough = self.objective(max(_ROUGH_WINDOWS, 6 * len(unknowns) // self.logged.sum()))
+            rough = self.objective(max(_ROUGH_WINDOWS, 4 * len(unknowns) // self.logged.sum()))
             x, sensitivity = search.least_squares(
                 rough, full, settings.restarts, settings.seed, watch
             )
@@ -114,9 +115,11 @@ class Problem:
             )
         verdict = certainty(full, x, sensitivity)
         self._require_effects(verdict)
-        settled = self._settled(x, verdict)
-        free = np.flatnonzero(settled == x)
-        if 0 < len(free) < len(x) and settings.optimizer != "de":
+        idle = np.array(verdict.status) == "no effect"
+        x = np.where(idle, unknowns.centre, x)
+        settled = self._applicable(x)
+        free = np.flatnonzero((settled == x) & ~idle)
+        if (settled != x).any() and len(free):
             settled = search.polished(full, settled, free, sensitivity)
         return settled, verdict
 
@@ -124,18 +127,17 @@ class Problem:
         """Each logged joint's own losses, any servo's gains, and how logged objects slide."""
         robot, model = self.robot, self.robot.model
         names = []
-        for joint in np.flatnonzero(self.logged[model.jnt_qposadr]):
+        for joint in np.flatnonzero(self.logged[model.jnt_qposadr]).tolist():
             name = robot.joints[joint]
             if model.jnt_type[joint] != FREE:
                 names += [
                     f"joint.{name}.{kind}" for kind in ("armature", "damping", "frictionloss")
                 ]
                 names += [f"servo.{name}.{gain}" for gain in ("kp", "ki", "kd")]
-            elif robot.is_loose(joint):
-                own = (model.geom_bodyid == model.jnt_bodyid[joint]) & (
-                    (model.geom_contype | model.geom_conaffinity) > 0
-                )
-                names += [f"geom.{g}.friction" for g in np.array(object_names(model, "geom"))[own]]
+        for joint in loose_objects(robot, self.logged):
+            own = model.geom_bodyid == model.jnt_bodyid[joint]
+            own &= (model.geom_contype | model.geom_conaffinity) > 0
+            names += [f"geom.{g}.friction" for g in np.array(object_names(model, "geom"))[own]]
         names += ["action.delay"] if robot.commands else []
         return {name: Fitted() for name in names if name in robot.parameters.names}
 
@@ -169,7 +171,7 @@ class Problem:
         return known
 
     def _hold_out(self, fitted_logs: int) -> Array:
-        """Whole logs if there are enough, and otherwise the end of each."""
+        """Whole logs if there are enough, and otherwise a fifth of each."""
         owner, mode = self.windows.log, self.settings.hold_out
         if fitted_logs < len(self.logs):
             return owner >= fitted_logs
@@ -180,7 +182,9 @@ class Problem:
         held = np.zeros(len(owner), bool)
         for index in range(fitted_logs):
             own = np.flatnonzero(owner == index)
-            held[own[len(own) - max(len(own) // 5, len(own) > 1) :]] = True
+            count = max(len(own) // 5, len(own) > 1)
+            first = round((len(own) - count) * _HELD_PLACES[index % len(_HELD_PLACES)])
+            held[own[first : first + count]] = True
         if not held.any():
             raise CrossgapError(
                 f"{self.logs[0].path} is too short to hold part of it out: log at least two "
@@ -203,18 +207,11 @@ class Problem:
                 "be fitted; log motion that depends on it, or take it out of [parameters]"
             )
 
-    def _settled(self, x: Array, verdict: Certainty) -> Array:
-        """`x` with the model's own values where the logs do not rule them out, and with a delay
-        that MuJoCo can apply: none, or at least a timestep.
-        """
+    def _applicable(self, x: Array) -> Array:
+        """`x` with a delay that MuJoCo can apply: none, or at least a timestep."""
         unknowns, timestep = self.unknowns, self.robot.model.opt.timestep
-        open_ended = np.isin(verdict.status, ["no effect", "weak"])
-        x = np.where(
-            open_ended & (np.abs(x - unknowns.centre) <= verdict.reach), unknowns.centre, x
-        )
-        values, delay = unknowns.values(x), unknowns.delay
-        short = delay[values[delay] < timestep]
-        if self.robot.direct and len(short):
-            values[short] = timestep * np.round(values[short] / timestep)
-            x[short] = unknowns.point(values)[short]
+        values, x = unknowns.values(x), x.copy()
+        short = unknowns.delay[(values[unknowns.delay] < timestep) & self.robot.direct]
+        values[short] = timestep * np.round(values[short] / timestep)
+        x[short] = unknowns.point(values)[short]
         return x

@@ -17,7 +17,7 @@ class Estimate(BaseModel):
         label: the name with any element and log, as in `body.arm.com[2]`.
         before: the model's value.
         value: the fitted value.
-        interval: for 95%; only if the parameter is identified.
+        interval: for 95%; only if the status is `identified` or `weak`.
         status: see docs/calibration.md.
         partners: the labels of those that a confounded parameter cannot be told from.
     """
@@ -68,8 +68,8 @@ class Gap(BaseModel):
         lags: by measurement, the seconds by which it trails the joints' positions.
         delay: the seconds from a command to its effect on the logged positions.
         jitter: the standard deviation of the time between samples, in seconds.
-        forces: by `joint.J.torque` or `joint.J.force`, the bound of the uniform random force, redrawn
-            every `control_period` seconds, that would cause the held-out errors.
+        forces: by `joint.J.torque` or `joint.J.force`, the bound of the uniform random force,
+            redrawn every `control_period` seconds, that would cause the held-out errors.
         coverage: the share of held-out positions within the regime's 95% band of rollouts.
     """
 

@@ -1,12 +1,13 @@
 """The choices that `calibrate.toml` makes."""
 
+import difflib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from crossgap.errors import CrossgapError, validated
-from crossgap.sim.toml_files import dotted, holds_values, read_toml
+from crossgap.sim.toml_files import dotted, read_toml
 
 Positive = Annotated[FiniteFloat, Field(gt=0)]
 
@@ -36,6 +37,7 @@ class Fitted(BaseModel):
         range: the lowest and highest value; by default, far on either side of the model's.
         mode: whether `range` holds values, factors on the model's value or additions to it.
         prior: how far the model's value is likely to be off, in the parameter's unit.
+        elements: those of a vector to fit, counted from 0; by default, all.
         shared: one value for everything that the pattern names.
         per_log: one value for each log.
         fit: false takes parameters out of an earlier pattern.
@@ -46,6 +48,7 @@ class Fitted(BaseModel):
     range: tuple[FiniteFloat, FiniteFloat] | None = None
     mode: Literal["set", "scale", "add"] = "set"
     prior: Positive | None = None
+    elements: tuple[Annotated[int, Field(ge=0)], ...] | None = None
     shared: bool = False
     per_log: bool = False
     fit: bool = True
@@ -67,11 +70,13 @@ class Settings(BaseModel):
     task: str | None = None
     control_period: Positive | None = None
     window: Annotated[Positive, Field(le=60)] = 0.5
-    hold_out: Literal["auto", "logs", "ends"] = "auto"
+    hold_out: Literal["auto", "logs", "parts"] = "auto"
     optimizer: Literal["least-squares", "de"] = "least-squares"
     restarts: Annotated[int, Field(ge=0, le=1000)] = 0
     generations: Annotated[int, Field(ge=1)] = 2000
     seed: Annotated[int, Field(ge=0)] = 0
+    compare: Annotated[tuple[str, ...], Field(min_length=1)] = ("*",)
+    outlier: Positive = 4.0
     unlogged: tuple[str, ...] = ()
     columns: dict[str, Column] = {}
     parameters: dict[str, Fitted] = {}
@@ -83,7 +88,7 @@ def read_settings(path: Path) -> Settings:
     data = read_toml(path, "calibration")
     for section, kind in (("columns", Column), ("parameters", Fitted)):
         if isinstance(data.get(section), dict):
-            entries = dotted(data[section], _is_column if kind is Column else holds_values)
+            entries = dotted(data[section], _is_entry)
             data[section] = {
                 name: validated(kind, _spelled_out(entry, kind), f"{path}: {name}")
                 for name, entry in entries.items()
@@ -103,8 +108,13 @@ def read_settings(path: Path) -> Settings:
     return settings
 
 
-def _is_column(table: dict[str, Any]) -> bool:
-    return any(key in Column.model_fields and not isinstance(table[key], dict) for key in table)
+def _is_entry(table: dict[str, Any]) -> bool:
+    """Whether a table has an entry's keys, right or misspelt, instead of the rest of a name."""
+    keys = [*Column.model_fields, *Fitted.model_fields]
+    if not isinstance(table.get("offset"), int | float):  # also the last word of a parameter
+        keys.remove("offset")
+    plain = [key for key, value in table.items() if not isinstance(value, dict)]
+    return any(difflib.get_close_matches(key, keys, cutoff=0.8) for key in plain)
 
 
 def _spelled_out(entry: Any, kind: type) -> Any:

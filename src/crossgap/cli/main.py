@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from crossgap.cli.adapt import adapt
 from crossgap.cli.calibrate import calibrate
 from crossgap.cli.check import check
 from crossgap.cli.evaluate import evaluate
@@ -13,6 +14,7 @@ from crossgap.cli.failures import explain
 from crossgap.cli.play import play
 from crossgap.cli.record import record
 from crossgap.cli.report import report
+from crossgap.cli.study import study
 from crossgap.cli.train import train
 
 _INTERRUPTED = 130
@@ -23,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (record, calibrate, check, train, evaluate, report, play):
+for command in (record, calibrate, check, train, evaluate, report, play, study, adapt):
     app.command()(command)
 
 

@@ -2,13 +2,20 @@
 
 import shlex
 import sys
-import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from crossgap.cli.options import METHOD_HELP, REGIME_HELP, TASK_HELP
+from crossgap.cli.options import (
+    METHOD_HELP,
+    REGIME_HELP,
+    TASK_HELP,
+    RayAddress,
+    Settings,
+    Steps,
+    assigned,
+)
 
 
 def train(
@@ -22,26 +29,25 @@ def train(
         str | None, typer.Option(help=f"{METHOD_HELP} [default: conservative]")
     ] = None,
     seed: Annotated[int | None, typer.Option(help="[default: 0]")] = None,
-    steps: Annotated[int | None, typer.Option(help="The budget, in control steps.")] = None,
+    steps: Steps = None,
     preset: Annotated[str | None, typer.Option(help="default or paper.")] = None,
     physics: Annotated[str | None, typer.Option(help="coarse (the default) or reference.")] = None,
-    assignments: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in batch_size=256."),
+    assignments: Settings = None,
+    candidates: Annotated[
+        int | None, typer.Option(help="For latent: train this many and keep the best.")
     ] = None,
     start_from: Annotated[
         Path | None, typer.Option(metavar="RUN", help="For epi: a conservative run to start from.")
     ] = None,
     threads: Annotated[int, typer.Option(help="Physics threads; 0 uses every core.")] = 0,
+    ray: RayAddress = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in RUN.")] = False,
 ) -> None:
     """Train a policy."""
     from crossgap.cli.progress import progress_bar
     from crossgap.runs.training import train as train_run
 
-    settings = dict(map(_setting, assignments or []))
-    if steps is not None:
-        settings["steps"] = steps
+    settings = assigned(assignments, steps=steps, candidates=candidates)
     folder = shlex.quote(str(out))
     try:
         with progress_bar() as show:
@@ -57,6 +63,7 @@ def train(
                 start_from=start_from,
                 resume=resume,
                 threads=threads,
+                ray=ray,
                 on_progress=show,
             )
     except KeyboardInterrupt:
@@ -65,19 +72,12 @@ def train(
                 f"Interrupted. Go on with: crossgap train --resume --out {folder}", file=sys.stderr
             )
         raise typer.Exit(130) from None
+    if selection := run.selection:
+        indices = ", ".join(f"{rating.index:.4g}" for rating in selection.candidates)
+        print(f"Selected candidate {selection.selected}. The selection indices are {indices}.")
     last = run.metrics[-1]
     chosen = [metrics for metrics in run.metrics if metrics.selected][-1]
     print(
         f"Trained {last.steps:,} steps in {last.seconds:.0f} s; {last.blow_ups} episodes blew up. "
         f"Validation success: {chosen.validation_success:.2f}.\nNext: crossgap evaluate {folder}"
     )
-
-
-def _setting(assignment: str) -> tuple[str, Any]:
-    key, equals, text = (part.strip() for part in assignment.partition("="))
-    if not equals:
-        raise typer.BadParameter(f"{assignment!r} is not KEY=VALUE", param_hint="--set")
-    try:
-        return key, tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        return key, text.split(",") if "," in text else text

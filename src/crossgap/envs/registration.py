@@ -4,8 +4,8 @@ import gymnasium
 
 
 def register() -> None:
-    """Add `crossgap/Reach-v0`, `Push-v0` and `Slide-v0`, and `Task-v0` for `task=` any other."""
-    for name in ("Reach", "Push", "Slide", "Task"):
+    """Add `crossgap/Reach-v0` and the other built-in tasks, and `Task-v0` for `task=` any other."""
+    for name in ("Reach", "Push", "Slide", "Heading", "Task"):
         gymnasium.register(
             f"crossgap/{name}-v0",
             entry_point="crossgap.envs.single:TaskEnv",

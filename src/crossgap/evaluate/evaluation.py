@@ -1,9 +1,8 @@
 """The paper's table: trials for each evaluation goal, on the reference physics."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
@@ -11,6 +10,7 @@ from pydantic import BaseModel
 from crossgap.errors import CrossgapError
 from crossgap.evaluate.metrics import Outcomes, outcomes
 from crossgap.evaluate.rollout import Episodes, Recorder, roll_out
+from crossgap.evaluate.worlds.world import reference_simulator
 from crossgap.policy import Policy
 from crossgap.sim.regime import Regime
 from crossgap.sim.simulator import Simulator
@@ -29,21 +29,34 @@ class Summary(BaseModel):
     fall_rate: float
     blow_up_rate: float
 
+    def cells(self) -> list[str]:
+        """Final cost, cumulative cost, success, falls and blow-ups, as text."""
+        return [
+            f"{self.final_cost:.4f} ± {self.final_cost_std:.4f}",
+            f"{self.cumulative_cost:.3f} ± {self.cumulative_cost_std:.3f}",
+            *(f"{rate:.3f}" for rate in (self.success_rate, self.fall_rate, self.blow_up_rate)),
+        ]
+
 
 class Evaluation(Summary):
-    """Averages over the goals, with each goal's own figures under `goals`."""
+    """Averages over the goals, with each goal's own figures under `goals`.
+
+    `told_dynamics` marks a policy that was given each trial's true parameters, as no robot can be.
+    """
 
     regime: str
     physics: str = "reference"
     trials: int
     seed: int
+    told_dynamics: bool = False
     goals: dict[str, Summary]
 
     def caption(self) -> str:
         """How the figures were made."""
+        told = ", with the policy told each trial's true context" if self.told_dynamics else ""
         return (
             f"{self.trials} simulated trials a goal under {self.regime}, on the {self.physics} "
-            "physics; ± is the standard deviation between trials"
+            f"physics{told}; ± is the standard deviation between trials"
         )
 
     def table(self) -> tuple[list[str], list[list[str]]]:
@@ -51,15 +64,7 @@ class Evaluation(Summary):
         summaries: list[tuple[str, Summary]] = list(self.goals.items())
         if len(summaries) > 1:
             summaries.append(("average", self))
-        rows = [
-            [
-                name,
-                f"{row.final_cost:.4f} ± {row.final_cost_std:.4f}",
-                f"{row.cumulative_cost:.3f} ± {row.cumulative_cost_std:.3f}",
-                *(f"{rate:.3f}" for rate in (row.success_rate, row.fall_rate, row.blow_up_rate)),
-            ]
-            for name, row in summaries
-        ]
+        rows = [[name, *row.cells()] for name, row in summaries]
         return ["Goal", "Final cost", "Cumulative cost", "Success", "Falls", "Blow-ups"], rows
 
 
@@ -72,6 +77,7 @@ class Trials:
     outcomes: Outcomes
     per_goal: int
     seed: int
+    told_dynamics: bool
 
     def of_goal(self, index: int) -> slice:
         """The episodes of one goal."""
@@ -80,15 +86,12 @@ class Trials:
     def evaluation(self) -> Evaluation:
         """The table."""
         goals = {
-            goal: _summary(Outcomes(*(column[self.of_goal(index)] for column in self.outcomes)))
+            goal: summarise(Outcomes(*(column[self.of_goal(index)] for column in self.outcomes)))
             for index, goal in enumerate(self.simulator.task.goals)
         }
-        means: dict[str, Any] = {
-            key: float(np.mean([getattr(summary, key) for summary in goals.values()]))
-            for key in Summary.model_fields
-        }
-        regime = self.simulator.regime.name
-        return Evaluation(**means, regime=regime, trials=self.per_goal, seed=self.seed, goals=goals)
+        means = mean_summary(list(goals.values())).model_dump()
+        means |= {"regime": self.simulator.regime.name, "told_dynamics": self.told_dynamics}
+        return Evaluation(**means, trials=self.per_goal, seed=self.seed, goals=goals)
 
 
 def run_trials(
@@ -98,19 +101,29 @@ def run_trials(
     trials: int = 50,
     seed: int = 0,
     record: Mapping[str, Recorder] | None = None,
+    threads: int = 0,
 ) -> Trials:
-    """Run `trials` episodes for each of the task's goals."""
+    """Run `trials` episodes for each of the task's goals, under a regime or in a world."""
     if trials < 1 or seed < 0:
         raise CrossgapError("trials must be at least 1, and the seed at least 0")
     count = trials * len(task.goals)
-    simulator = Simulator(task, regime, count, "reference", Stream.EVALUATION.of(seed))
+    simulator = reference_simulator(task, regime, count, threads)
+    simulator.seed(Stream.EVALUATION.of(seed))
     for index, goal in enumerate(task.goals):
         simulator.reset(np.arange(index * trials, (index + 1) * trials), goal)
     episodes = roll_out(simulator, policy, record)
-    return Trials(simulator, episodes, outcomes(episodes, task), trials, seed)
+    told = "parameters" in policy.reads
+    return Trials(simulator, episodes, outcomes(episodes, task), trials, seed, told)
 
 
-def _summary(scores: Outcomes) -> Summary:
+def mean_summary(summaries: Sequence[Summary]) -> Summary:
+    """The mean of each figure."""
+    keys = Summary.model_fields
+    return Summary(**{key: float(np.mean([getattr(s, key) for s in summaries])) for key in keys})
+
+
+def summarise(scores: Outcomes) -> Summary:
+    """The figures of some episodes."""
     return Summary(
         success_rate=scores.success.mean(),
         final_cost=scores.final_cost.mean(),

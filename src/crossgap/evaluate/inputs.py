@@ -15,7 +15,7 @@ def policy_inputs(
 
     A run's policy reads only `observation` and `internals`, which a robot can measure. Policies
     that serve training and analysis may also read the true `parameters`, and standard normal
-    `noise` for each action.
+    `noise`.
     """
     inputs = {"observation": simulator.observation}
     if "internals" in policy.reads:
@@ -23,7 +23,7 @@ def policy_inputs(
     if "parameters" in policy.reads:
         inputs["parameters"] = simulator.parameters.values
     if "noise" in policy.reads and rng:
-        inputs["noise"] = rng.standard_normal((simulator.count, simulator.action_size))
+        inputs["noise"] = rng.standard_normal((simulator.count, policy.noise_size))
     return inputs
 
 

@@ -51,7 +51,7 @@ class TrainingLoop:
         self._simulator, self._stages, self._seed, self._store = simulator, stages, seed, store
         self._blow_ups = BlowUpWatch(store)
         self._history: list[Metrics] = []
-        self._started = time.monotonic()
+        self._started, self._cpu_started = time.monotonic(), time.process_time()
         self._earlier_steps = self._earlier_episodes = 0
         checkpoint = store.load_checkpoint()
         if checkpoint is None:
@@ -137,6 +137,7 @@ class TrainingLoop:
             stage=self._stage.name,
             steps=self._steps,
             seconds=time.monotonic() - self._started,
+            cpu_seconds=time.process_time() - self._cpu_started,
             episodes=self._earlier_episodes + self._collector.episodes,
             blow_ups=self._blow_ups.count,
             training_return=self._collector.take_mean_return(),
@@ -170,6 +171,7 @@ class TrainingLoop:
         notes = {
             "history": [metrics.model_dump() for metrics in self._history],
             "seconds": start - self._started,
+            "cpu_seconds": time.process_time() - self._cpu_started,
             "earlier": [self._index, self._earlier_steps, self._earlier_episodes],
         }
         self._store.save_checkpoint(arrays, notes)
@@ -185,6 +187,7 @@ class TrainingLoop:
         restore(self._parts(), arrays)
         self._history = [Metrics(**entry) for entry in notes["history"]]
         self._started -= notes["seconds"]
+        self._cpu_started -= notes.get("cpu_seconds", 0.0)
 
     def _parts(self) -> dict[str, object]:
         return {"validation": self._validation, "blow_ups": self._blow_ups}

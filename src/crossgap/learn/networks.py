@@ -1,6 +1,5 @@
 """Networks as pure functions of named weights, for NumPy and JAX arrays alike."""
 
-import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -12,7 +11,6 @@ from crossgap.policy import Arrays
 Activation = Callable[[Array], Array]
 
 _LAST_LAYER_BOUND = 0.003
-_LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 
 
 def dense_weights(
@@ -70,11 +68,6 @@ def mlp(weights: Arrays, x: Array, activation: Activation = relu) -> Array:
         x = dense(weights, str(layer), activation(x))
         layer += 1
     return x
-
-
-def log_chance(noise: Array, log_spread: Array) -> Array:
-    """The log density of the Gaussian draw mean + spread · noise, summed over the last axis."""
-    return -(0.5 * noise**2 + log_spread + _LOG_ROOT_TWO_PI).sum(axis=-1)
 
 
 def standardise(x: Array, scaling: Arrays) -> Array:

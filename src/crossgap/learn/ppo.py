@@ -6,7 +6,8 @@ import jax
 import jax.numpy as jnp
 
 from crossgap.learn.adam import Tree, descend, zero_moments
-from crossgap.learn.networks import log_chance, mlp
+from crossgap.learn.gaussians import log_chance
+from crossgap.learn.networks import mlp
 
 _LARGEST_LOG_RATIO = 3.0  # keeps the ratio of a stale sample finite
 

@@ -14,6 +14,7 @@ class Metrics(BaseModel):
         stage: the part of the method that was training.
         steps: control steps so far, over all simulations and stages.
         seconds: wall time so far, over all resumptions.
+        cpu_seconds: processor time so far, over all threads. It hardly depends on the load.
         episodes: training episodes so far.
         blow_ups: how many of those blew up and were dropped.
         training_return: mean return of the exploring episodes since the last validation.
@@ -27,6 +28,7 @@ class Metrics(BaseModel):
     stage: str = "policy"
     steps: int
     seconds: float
+    cpu_seconds: float | None = None
     episodes: int
     blow_ups: int
     training_return: float | None

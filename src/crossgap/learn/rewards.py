@@ -2,6 +2,7 @@
 
 from crossgap.arrays import Array
 from crossgap.learn.replay import Transitions
+from crossgap.learn.settings import Settings
 from crossgap.policy import Arrays
 
 _VALUE_SCALE = 5.0
@@ -20,6 +21,14 @@ def centred_rewards(data: Transitions, moments: Arrays, gamma: float, caution: A
     after_fall = caution * data.fall * (mean - deviation).clip(max=0)
     centred = data.reward * (1 - gamma) + after_fall - mean * (1 - data.discount)
     return _VALUE_SCALE * centred / deviation
+
+
+def reward_unit(moments: Arrays, settings: Settings) -> Array:
+    """(1,): the task's reward that a scaled reward of 1 stands for."""
+    spread = moments["scale"]
+    if settings.scaling == "running":
+        return spread / (_VALUE_SCALE * (1 - settings.discount))
+    return spread
 
 
 def caution_at(progress: float) -> float:

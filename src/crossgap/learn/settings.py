@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
@@ -23,6 +23,9 @@ class Settings(BaseModel):
     """Everything that shapes a training run. `docs/training.md` describes each setting."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    effort: ClassVar[float] = 1.0
+    """The method's default budget, as a multiple of the conservative one."""
 
     steps: PositiveInt
     simulations: PositiveInt = 64
@@ -77,7 +80,7 @@ class Settings(BaseModel):
         task = simulator.task
         groups = {simulator.parameters.group(pattern) for pattern in simulator.regime.parameters}
         effort = 3 if "dynamics" in groups else 1.5 if "sensing" in groups else 1
-        steps = steps or round(effort * task.training_steps)
+        steps = steps or round(cls.effort * effort * task.training_steps)
         return {
             "steps": steps,
             "discount": round(min(max(1 - 3 / task.horizon, 0.9), 0.99), 4),

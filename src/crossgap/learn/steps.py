@@ -62,7 +62,8 @@ class StepCollector(Collector):
         settings: the stage's.
         seed: the run's.
         context_size: of the policy's `CONTEXT`, which is appended to the observation and the truth.
-        hidden: picks columns of the parameter table to append to the truth, if critics see that.
+        hidden: picks dynamics from the parameter table. Critics that see the truth get those, in
+            place of the context.
     """
 
     def __init__(
@@ -129,10 +130,11 @@ class StepCollector(Collector):
     def _views(self, context: Array | None) -> tuple[Array, Array]:
         simulator = self._simulator
         observation, truth = simulator.observation, critic_view(simulator, self._settings)
+        known = self._hidden(simulator.parameters.values) if self._hidden else context
         if context is not None:
-            observation, truth = np.hstack([observation, context]), np.hstack([truth, context])
-        if self._hidden:
-            truth = np.hstack([truth, self._hidden(simulator.parameters.values)])
+            observation = np.hstack([observation, context])
+        if known is not None:
+            truth = np.hstack([truth, known])
         return observation, truth
 
     def _explore(self, policy: Policy) -> Array:

@@ -2,12 +2,12 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from crossgap.arrays import Array, Ids
-from crossgap.errors import CrossgapError, lookup
+from crossgap.errors import CrossgapError, lookup, unknown_name
 from crossgap.policy import Arrays
 from crossgap.sim.parameters import Parameters
 from crossgap.sim.simulator import Simulator
@@ -68,6 +68,30 @@ class Dynamics:
         chosen = self._columns if draws is None else [self._columns[draw] for draw in draws]
         columns, values = np.concatenate(chosen), values.copy()
         values[:, columns] = source[..., columns]
+        return values
+
+    def at(self, scaled: Array) -> Array:
+        """(n, columns) values with these (n, len(self)) scaled draws, and all else nominal."""
+        low, high = self._parameters.extremes()
+        values = np.tile(self._parameters.nominal, (len(scaled), 1))
+        for draw, columns in zip(scaled.T, self._columns, strict=True):
+            values[:, columns] = low[columns] + (draw[:, None] + 1) / 2 * (high - low)[columns]
+        return values
+
+    def target(self, chosen: Mapping[str, float], complete: bool) -> dict[str, float]:
+        """Values by full parameter name: those chosen and, if `complete`, the others at nominal.
+
+        A task's own parameters may be named without `task.`. Vectors stay as the regime has them.
+        """
+        names, nominal = self._parameters.names, self._parameters.nominal
+        columns = [column for columns in self._columns for column in columns if complete]
+        values = {names[c]: float(nominal[c]) for c in columns if names.count(names[c]) == 1}
+        for name, value in chosen.items():
+            found = [n for n in (name, f"task.{name}", f"task.{name.lower()}") if n in names]
+            if not found:
+                factors = [name.removeprefix("task.") for name in self.labels]
+                raise CrossgapError(f"{unknown_name('factor', name, factors)}, or any parameter")
+            values[found[0]] = value
         return values
 
     def binned(self, count: int, bins: int, rng: np.random.Generator) -> Array:

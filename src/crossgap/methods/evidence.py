@@ -9,11 +9,29 @@ from crossgap.arrays import Array
 from crossgap.evaluate.evaluation import Evaluation, run_trials
 from crossgap.evaluate.rollout import roll_out
 from crossgap.policy import Policy
+from crossgap.sim.regime import Regime
 from crossgap.sim.simulator import Simulator
 from crossgap.sim.streams import Stream
 from crossgap.sim.task import Task
 
 FRESH_EPISODES = 200
+
+
+@dataclass(frozen=True)
+class SearchEvidence:
+    """What searching a latent gains on some targets.
+
+    Attributes:
+        returns: (trials, targets) of the search's rollouts.
+        paths: of the traced site before and after, each a list of (steps, 3).
+        goals: (paths, 3) where a site named "goal" ended up; (0, 3) if there is none.
+        adapted_returns: each candidate's mean return after adapting.
+    """
+
+    returns: Array
+    paths: dict[str, list[Array]]
+    goals: Array
+    adapted_returns: list[float]
 
 
 @dataclass(frozen=True)
@@ -28,6 +46,7 @@ class Evidence:
         draws: by parameter, its (episodes,) true values, scaled to ±1.
         estimates: by parameter, the policy's (episodes,) estimates of those.
         embedding: (episodes, size).
+        search: what searching a latent gains.
     """
 
     caption: str
@@ -37,6 +56,7 @@ class Evidence:
     draws: dict[str, Array] = field(default_factory=dict)
     estimates: dict[str, Array] = field(default_factory=dict)
     embedding: Array | None = None
+    search: SearchEvidence | None = None
 
 
 @dataclass(frozen=True)
@@ -47,24 +67,29 @@ class Subject:
         policy: the run's.
         task: its task.
         simulator: of its task, regime and training physics.
+        regime: what it is evaluated under.
         settings: its method's.
         training_seed: the run's.
         trials: for each goal, in evaluations.
         seed: of the episodes.
+        candidates: the policies that it was selected from, if there were several.
+        returns: of the rollouts that adapted it, if any did.
     """
 
     policy: Policy
     task: Task
     simulator: Simulator
+    regime: Regime
     settings: Any
     training_seed: int
     trials: int
     seed: int
+    candidates: list[Policy]
+    returns: list[float]
 
     def evaluate(self, policy: Policy) -> Evaluation:
         """Another policy's results, on the trials that judge the run's own."""
-        regime = self.simulator.regime
-        return run_trials(self.task, policy, regime, self.trials, self.seed).evaluation()
+        return run_trials(self.task, policy, self.regime, self.trials, self.seed).evaluation()
 
     def fresh(self, count: int = FRESH_EPISODES) -> Simulator:
         """A simulator on the training physics, with streams that training never used."""

@@ -17,6 +17,9 @@ from crossgap.methods.epi.evidence import embedding_evidence
 from crossgap.methods.epi.policy import EpiPolicy
 from crossgap.methods.epi.settings import EpiSettings
 from crossgap.methods.evidence import Evidence, Subject
+from crossgap.methods.latent.evidence import latent_evidence
+from crossgap.methods.latent.policy import LatentPolicy
+from crossgap.methods.latent.settings import LatentSettings
 from crossgap.methods.uposi.evidence import estimator_evidence
 from crossgap.methods.uposi.policy import UposiPolicy
 from crossgap.methods.uposi.settings import UposiSettings
@@ -33,6 +36,7 @@ class Method:
         policy: makes one from a run's weights.
         settings: the class of its settings.
         regime: the one to train under, if the user names none.
+        identifies: whether it needs a regime that varies dynamics.
         evidence: measures whether a trained policy adapts, if it is meant to.
     """
 
@@ -40,7 +44,8 @@ class Method:
     policy: Callable[[Arrays], Policy]
     settings: type[Settings]
     regime: str = "rfi"
-    evidence: Callable[[Subject], Evidence] | None = None
+    evidence: Callable[[Subject], Evidence | None] | None = None
+    identifies: bool = False
 
     def stages(self, simulator: Simulator, settings: Any, seed: int) -> list[Stage]:
         """Its training on the simulator's task. Only this imports JAX."""
@@ -54,8 +59,9 @@ METHODS = {
     for method in (
         Method("conservative", ConservativePolicy, Settings),
         Method("adaptive", AdaptivePolicy, AdaptiveSettings, "dr", memory_evidence),
-        Method("uposi", UposiPolicy, UposiSettings, "dr", estimator_evidence),
-        Method("epi", EpiPolicy, EpiSettings, "dr", embedding_evidence),
+        Method("uposi", UposiPolicy, UposiSettings, "dr", estimator_evidence, identifies=True),
+        Method("epi", EpiPolicy, EpiSettings, "dr", embedding_evidence, identifies=True),
+        Method("latent", LatentPolicy, LatentSettings, "dr", latent_evidence, identifies=True),
     )
 }
 

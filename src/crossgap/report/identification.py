@@ -1,24 +1,19 @@
 """Figures of what a policy infers about the dynamics."""
 
-import math
-
 import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from crossgap.arrays import Array
 from crossgap.methods.evidence import Evidence
-from crossgap.report.plots import STYLE, as_svg
+from crossgap.report.plots import STYLE, as_svg, panel_grid
 
 _MOST_PANELS = 8
-_COLUMNS = 4
 
 
 @matplotlib.rc_context(STYLE)
 def estimates_or_embedding(evidence: Evidence) -> bytes:
     """A panel for each of the best explained parameters."""
-    names = sorted(evidence.draws, key=lambda name: -evidence.explained[name])[:_MOST_PANELS]
+    names = sorted(evidence.draws, key=lambda name: -evidence.explained.get(name, 0))[:_MOST_PANELS]
     figure, panels = panel_grid(len(names))
     for axes, name in zip(panels, names, strict=True):
         axes.set_title(name, fontsize="medium")
@@ -30,18 +25,11 @@ def estimates_or_embedding(evidence: Evidence) -> bytes:
         else:
             across, up = principal_plane(evidence.embedding).T
             points = axes.scatter(across, up, c=truth, s=8)
-            axes.set(xlabel="embedding, first component", ylabel="second component")
+            axes.set(xlabel="first principal component", ylabel="second")
             figure.colorbar(points, ticks=[truth.min(), truth.max()]).set_ticklabels(
                 ["low", "high"]
             )
     return as_svg(figure)
-
-
-def panel_grid(count: int) -> tuple[Figure, list[Axes]]:
-    """A page-wide figure with `count` small panels."""
-    rows = math.ceil(count / _COLUMNS)
-    figure = Figure((10, 2.4 * rows))
-    return figure, [figure.add_subplot(rows, _COLUMNS, index + 1) for index in range(count)]
 
 
 def principal_plane(points: Array) -> Array:

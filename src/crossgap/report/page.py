@@ -1,14 +1,13 @@
 """A run's report: one HTML page that needs no other file."""
 
-import base64
 from pathlib import Path
 
-import jinja2
-
 from crossgap.errors import CrossgapError
+from crossgap.report.html import data_url, render, svg_url
 from crossgap.report.identification import estimates_or_embedding
 from crossgap.report.motion import record_motion
 from crossgap.report.plots import learning_curves, trajectories
+from crossgap.report.search import search_panels
 from crossgap.report.video import animation
 from crossgap.runs.files import write_text
 from crossgap.runs.run import Run
@@ -30,32 +29,23 @@ def write_report(run: Run, out: str | Path | None = None, trials: int = 50, seed
         raise CrossgapError(f"the report's file name must end in .html: {path}")
     motion, history = record_motion(run, trials, seed), run.metrics
     evidence = run.evidence(trials, seed)
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("crossgap.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    page = templates.get_template("run.html").render(
+    page = render(
+        "report",
+        "run.html",
         config=run.config,
         finished=run.finished,
         last=history[-1],
         evaluation=motion.trials.evaluation(),
         evidence=evidence,
-        evidence_plot=evidence and evidence.draws and _svg_url(estimates_or_embedding(evidence)),
-        curves=_svg_url(learning_curves(history)),
-        trajectories=_svg_url(trajectories(motion)),
+        evidence_plot=evidence and evidence.draws and svg_url(estimates_or_embedding(evidence)),
+        search_plot=evidence and evidence.search and svg_url(search_panels(evidence.search, run)),
+        selection=run.selection,
+        curves=svg_url(learning_curves(history)),
+        trajectories=svg_url(trajectories(motion)),
         animations={
-            clip.goal: _data_url("image/gif", animation([clip]))
+            clip.goal: data_url("image/gif", animation([clip]))
             for clip in motion.clips()[:_MOST_ANIMATIONS]
         },
     )
     write_text(path, page)
     return path
-
-
-def _svg_url(content: bytes) -> str:
-    return _data_url("image/svg+xml", content)
-
-
-def _data_url(media_type: str, content: bytes) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

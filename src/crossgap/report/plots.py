@@ -1,6 +1,7 @@
 """The report's figures, as SVG."""
 
 import io
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ from crossgap.report.motion import Clip, Motion
 from crossgap.sim.names import object_id, object_names
 
 _TRIALS_DRAWN = 5
+_COLUMNS = 4
 STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -62,8 +64,7 @@ def trajectories(motion: Motion) -> bytes:
     drawn = range(min(_TRIALS_DRAWN, trials.per_goal))
     clips = [[motion.clip(goal, trial) for trial in drawn] for goal in range(len(task.goals))]
     name, paths, goals = _paths(clips, task.traced)
-    spread = np.ptp(np.concatenate([path for group in paths for path in group]), axis=0)
-    across, up = sorted(np.argsort(spread)[1:])
+    across, up = widest_axes([path for group in paths for path in group])
     figure = Figure((10, 4))
     plane, cost = figure.subplots(1, 2)
     for index, goal in enumerate(task.goals):
@@ -88,6 +89,18 @@ def trajectories(motion: Motion) -> bytes:
     cost.set(title="Cost: median, and 10th to 90th percentile", xlabel="time (s)")
     cost.legend(title="goal")
     return as_svg(figure)
+
+
+def panel_grid(count: int) -> tuple[Figure, list[Axes]]:
+    """A page-wide figure with `count` small panels."""
+    rows = math.ceil(count / _COLUMNS)
+    figure = Figure((10, 2.4 * rows))
+    return figure, [figure.add_subplot(rows, _COLUMNS, index + 1) for index in range(count)]
+
+
+def widest_axes(paths: Sequence[Array]) -> list[int]:
+    """The two of x, y and z along which some (steps, 3) paths spread the most."""
+    return sorted(np.argsort(np.ptp(np.concatenate(paths), axis=0))[1:].tolist())
 
 
 def _paths(
@@ -116,6 +129,7 @@ def _points(clip: Clip) -> Array:
 
 
 def as_svg(figure: Figure) -> bytes:
+    """The same bytes on every day."""
     buffer = io.BytesIO()
     figure.savefig(buffer, format="svg", metadata={"Date": None})
     return buffer.getvalue()

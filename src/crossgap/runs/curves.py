@@ -10,6 +10,8 @@ from tensorboardX.record_writer import RecordWriter
 from crossgap.learn.progress import Metrics
 from crossgap.runs.files import write_whole
 
+_NOT_PLOTTED = {"stage", "steps", "seconds", "cpu_seconds"}
+
 
 def write_curves(folder: Path, history: Sequence[Metrics]) -> None:
     """Write the whole history anew, so that a resumed run shows no step twice.
@@ -18,7 +20,7 @@ def write_curves(folder: Path, history: Sequence[Metrics]) -> None:
     """
     events = [Event(file_version="brain.Event:2")]
     for metrics in history:
-        scalars = metrics.model_dump(exclude={"stage", "steps", "seconds"}, exclude_none=True)
+        scalars = metrics.model_dump(exclude=_NOT_PLOTTED, exclude_none=True)
         values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
         summary = Summary(value=values)
         events.append(Event(step=metrics.steps, wall_time=metrics.seconds, summary=summary))

@@ -1,16 +1,25 @@
 """Opening a run folder."""
 
+import hashlib
 import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel
 
 from crossgap.errors import CrossgapError, validated
 from crossgap.evaluate.evaluation import Evaluation, Trials, run_trials
 from crossgap.evaluate.rollout import Recorder
+from crossgap.evaluate.sweep import Sweep, sweep
+from crossgap.evaluate.worlds.world import World, reference_simulator
 from crossgap.learn.progress import Metrics
 from crossgap.methods.evidence import Evidence, Subject
+from crossgap.methods.latent.policy import Encoded, LatentPolicy
+from crossgap.methods.latent.search import Trial
+from crossgap.methods.latent.selection import Selection
 from crossgap.methods.registry import find_method
 from crossgap.policy import Policy
 from crossgap.runs.config import FORMAT_VERSION, RunConfig, fingerprint
@@ -24,6 +33,11 @@ CONFIG = "config.json"
 METRICS = "metrics.jsonl"
 POLICY = "policy.safetensors"
 CHECKPOINT = "checkpoint.safetensors"
+SELECTION = "selection.json"
+TRIALS = "trials.jsonl"
+
+Place = str | Path | Regime | None
+Record = TypeVar("Record", bound=BaseModel)
 
 
 class Run:
@@ -35,12 +49,14 @@ class Run:
 
     Attributes:
         config: every choice that made the run.
+        given_task: the argument `task`.
+        threads: for the physics of evaluations; 0 uses every core.
     """
 
     def __init__(self, path: str | Path, task: TaskSource | None = None) -> None:
         self.path = Path(path)
         self.config = read_config(self.path)
-        self._task = task
+        self.given_task, self.threads = task, 0
 
     @property
     def finished(self) -> bool:
@@ -51,12 +67,15 @@ class Run:
     def policy(self) -> Policy:
         """The policy that validation selected."""
         if not (self.path / POLICY).exists():
-            raise CrossgapError(f"{self.path} has no {POLICY}; finish it with train --resume")
+            command = "adapt" if self.config.adaptation else "train --resume"
+            raise CrossgapError(f"{self.path} has no {POLICY}; finish it with {command}")
         weights, notes = read_arrays(self.path / POLICY)
         if not notes["finished"]:
+            done = f"{notes['steps']:,} steps"
+            if self.config.adaptation:
+                done = f"{len(self.adaptation_trials)} trials"
             warnings.warn(
-                f"{self.path} is unfinished: this is its policy after {notes['steps']:,} steps",
-                stacklevel=3,
+                f"{self.path} is unfinished: this is its policy after {done}", stacklevel=3
             )
         return find_method(self.config.method).policy(weights)
 
@@ -64,7 +83,7 @@ class Run:
     def task(self) -> Task:
         """The task, checked against the one that the policy was trained on."""
         record = self.config.task
-        task = record.load(self.path) if self._task is None else load_task(self._task)
+        task = record.load(self.path) if self.given_task is None else load_task(self.given_task)
         simulator = Simulator(task, physics=self.config.physics)
         sizes = simulator.observation_size, simulator.action_size
         if sizes != (record.observation_size, record.action_size):
@@ -82,26 +101,67 @@ class Run:
     @property
     def metrics(self) -> list[Metrics]:
         """One entry for each validation."""
-        path = self.path / METRICS
-        try:
-            lines = path.read_bytes().splitlines() or [b""]
-            return [Metrics.model_validate_json(line) for line in lines]
-        except FileNotFoundError:
-            raise damaged(self.path, f"{METRICS} is missing") from None
-        except ValueError:
-            raise damaged(path, "a line is not a record of metrics") from None
+        if not (self.path / METRICS).exists():
+            raise damaged(self.path, f"{METRICS} is missing")
+        return read_records(self.path / METRICS, Metrics)
+
+    @property
+    def regime(self) -> Regime:
+        """What `evaluate` runs under: the training regime, or an adapted run's target."""
+        record = self.config.adaptation
+        return record.applied_to(self.config.regime) if record else self.config.regime
+
+    @property
+    def checksum(self) -> str:
+        """Identifies the policy."""
+        return hashlib.sha256((self.path / POLICY).read_bytes()).hexdigest()[:16]
+
+    @property
+    def selection(self) -> Selection | None:
+        """The ratings of a latent run's candidates, if it had several."""
+        path = self.path / SELECTION
+        return read_records(path, Selection, lines=False)[0] if path.exists() else None
+
+    @property
+    def candidates(self) -> list["Run"]:
+        """Those candidates, each a run of its own."""
+        numbers = range(len(self.selection.candidates) if self.selection else 0)
+        return [Run(candidate_folder(self.path, number), self.given_task) for number in numbers]
+
+    @property
+    def adaptation_trials(self) -> list[Trial]:
+        """The rollouts that adapted this run, if it is an adapted one."""
+        return read_records(self.path / TRIALS, Trial) if (self.path / TRIALS).exists() else []
 
     def evaluate(
-        self, trials: int = 50, seed: int = 0, regime: str | Path | Regime | None = None
+        self, trials: int = 50, seed: int = 0, regime: Place = None, world: Place = None
     ) -> Evaluation:
         """The paper's table, on the reference physics.
 
         Args:
             trials: episodes for each evaluation goal.
             seed: of those episodes.
-            regime: by default, the one that the policy was trained under.
+            regime: by default, `self.regime`.
+            world: in place of a regime: a built-in name, a TOML file or a calibration's folder.
         """
-        return self.trials(trials, seed, regime).evaluation()
+        return self.trials(trials, seed, self._place(regime, world)).evaluation()
+
+    def sweep(
+        self,
+        parameters: Sequence[str],
+        trials: int = 50,
+        seed: int = 0,
+        regime: Place = None,
+        world: Place = None,
+    ) -> Sweep:
+        """Success over a grid of one or two parameters, each `NAME` or `NAME=LOW:HIGH`."""
+        return sweep(
+            self.task,
+            self.config.regime,
+            self._place(regime, world),
+            parameters,
+            lambda at: self.evaluate(trials, seed, at).success_rate,
+        )
 
     def evidence(self, trials: int = 50, seed: int = 0) -> Evidence | None:
         """Measure whether the policy adapts; None for a method that is not meant to.
@@ -112,21 +172,54 @@ class Run:
         if measure is None:
             return None
         simulator = Simulator(self.task, config.regime, physics=config.physics)
-        return measure(
-            Subject(self.policy, self.task, simulator, config.settings, config.seed, trials, seed)
+        subject = Subject(
+            self.policy,
+            self.task,
+            simulator,
+            self.regime,
+            config.settings,
+            config.seed,
+            trials,
+            seed,
+            candidates=[candidate.policy for candidate in self.candidates],
+            returns=[trial.total_reward for trial in self.adaptation_trials],
         )
+        return measure(subject)
 
     def trials(
         self,
         trials: int = 50,
         seed: int = 0,
-        regime: str | Path | Regime | None = None,
+        regime: Place = None,
         record: Mapping[str, Recorder] | None = None,
     ) -> Trials:
         """The episodes behind `evaluate`, with whatever `record` reads from the scene."""
-        return run_trials(
-            self.task, self.policy, regime or self.config.regime, trials, seed, record
-        )
+        policy, regime = self.policy, regime or self.regime
+        if isinstance(policy, LatentPolicy) and not self.config.adaptation:
+            policy = Encoded.of(policy, reference_simulator(self.task, regime))
+        return run_trials(self.task, policy, regime, trials, seed, record, self.threads)
+
+    def _place(self, regime: Place, world: Place) -> Regime:
+        if regime and world:
+            raise CrossgapError("give a regime or a world, not both")
+        if not world:
+            return Regime.load(regime or self.regime)
+        record = self.config.adaptation
+        return record.job_in(World.load(world)) if record else World.load(world)
+
+
+def candidate_folder(run: Path, number: int) -> Path:
+    """Where a latent run keeps one of its candidates."""
+    return run / "candidates" / str(number)
+
+
+def read_records(path: Path, kind: type[Record], lines: bool = True) -> list[Record]:
+    """The JSON records in a file: one on each line, or one in all."""
+    data = path.read_bytes()
+    try:
+        return [kind.model_validate_json(x) for x in (lines and data.splitlines()) or [data]]
+    except ValueError:
+        raise damaged(path, f"it does not hold records of the kind {kind.__name__}") from None
 
 
 def read_config(folder: Path) -> RunConfig:

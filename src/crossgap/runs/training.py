@@ -1,6 +1,5 @@
 """Starting and resuming a run."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,17 +7,18 @@ from typing import Any
 from crossgap.errors import CrossgapError
 from crossgap.learn.loop import TrainingLoop
 from crossgap.learn.progress import Progress
-from crossgap.learn.settings import resolve_settings
 from crossgap.learn.stage import START
+from crossgap.methods.latent.settings import LatentSettings
 from crossgap.methods.registry import find_method
 from crossgap.policy import Arrays
-from crossgap.runs.config import RunConfig, TaskRecord, current_versions
+from crossgap.runs.candidates import finish_elsewhere, select, start_candidates
+from crossgap.runs.config import RunConfig
+from crossgap.runs.planning import check_software, plan, require_same_choices
 from crossgap.runs.run import CONFIG, Run, read_config
 from crossgap.runs.writer import RunWriter, locked
 from crossgap.sim.regime import Regime
-from crossgap.sim.simulator import Simulator
 from crossgap.sim.task import Physics
-from crossgap.tasks.loading import BUILT_IN, TaskSource, load_task, task_reference
+from crossgap.tasks.loading import TaskSource, load_task, task_reference
 
 _SAME_TASK = ("label", "observation_size", "action_size")
 
@@ -36,6 +36,7 @@ def train(
     start_from: str | Path | None = None,
     resume: bool = False,
     threads: int = 0,
+    ray: str | None = None,
     on_progress: Callable[[Progress], object] | None = None,
 ) -> Run:
     """Train a policy into the folder `out`.
@@ -45,7 +46,7 @@ def train(
         out: a new or empty folder.
         regime: a built-in name, a TOML file or a `Regime`; by default "rfi" for the conservative
             method, and "dr" for the others.
-        method: "conservative" (the default), "adaptive", "uposi" or "epi".
+        method: "conservative" (the default), "adaptive", "uposi", "epi" or "latent".
         seed: 0 by default.
         preset: "default" or "paper".
         physics: "coarse" (the default) or "reference".
@@ -53,22 +54,23 @@ def train(
         start_from: for "epi", a conservative run to start from instead of training one.
         resume: go on with the run in `out`, if there is one. Arguments left out are then the
             run's own, and those given must agree with it.
-        threads: for the physics; 0 uses every core. The result does not depend on it.
-        on_progress: called after each round of training.
+        threads: for the physics, or for that many latent candidates at once; 0 uses every core.
+            The result does not depend on it.
+        ray: the address of a Ray cluster to train latent candidates on.
+        on_progress: called after each round of training in this process.
     """
     folder = Path(out)
     stored = read_config(folder) if (folder / CONFIG).exists() else None
+    if stored and stored.adaptation:
+        raise CrossgapError(f"{folder} holds an adapted run, which only adapt can go on with")
     if stored and not resume:
         raise CrossgapError(f"{folder} already holds a run; add --resume, or choose another folder")
-    chosen: dict[str, Any] = {"method": method or "conservative", "seed": 0}
-    chosen["regime"] = find_method(chosen["method"]).regime
-    chosen |= {"preset": "default", "physics": "coarse", "start_from": None}
-    if stored:
-        chosen = {key: getattr(stored, key) for key in chosen}
-        settings = stored.settings.model_dump() | dict(settings or {})
     given = {"regime": regime, "method": method, "seed": seed, "preset": preset, "physics": physics}
     given["start_from"] = start_from and str(Path(start_from).resolve())
+    chosen: dict[str, Any] = {key: getattr(stored, key) for key in given} if stored else {}
     chosen |= {key: value for key, value in given.items() if value is not None}
+    if stored:
+        settings = stored.settings.model_dump() | dict(settings or {})
     if task is not None:
         instance = load_task(task)
     elif stored:
@@ -77,28 +79,18 @@ def train(
         raise CrossgapError(f"name a task: {folder} holds no run to resume")
     if stored and (label := Path(task_reference(instance)).name) != stored.task.label:
         raise CrossgapError(f"cannot resume {folder}: its task is {stored.task.label}, not {label}")
-    if chosen["seed"] < 0 or threads < 0:
-        raise CrossgapError("the seed and the number of threads must be at least 0")
-
-    # A small simulator checks the task and resolves the regime. Three rows expose wrong shapes.
-    probe = Simulator(instance, chosen["regime"], 3, chosen["physics"], threads=threads)
-    probe.step([[0.0] * probe.action_size] * probe.count)
-    chosen |= {"regime": probe.regime, "physics": probe.physics}
     if stored and stored.method != chosen["method"]:
         raise CrossgapError(f"cannot resume {folder}: its method is {stored.method}, not {method}")
-    kind = find_method(chosen["method"])
-    config = RunConfig(
-        **chosen,
-        task=TaskRecord.of(task or instance, probe, folder),
-        settings=resolve_settings(kind.settings, chosen["preset"], settings or {}, probe),
-        versions=current_versions(),
-    )
+    config, probe = plan(instance, folder, chosen, settings or {}, threads, task)
     if stored:
-        _require_same_choices(stored, config, folder)
+        require_same_choices(stored, config, folder)
         if Run(folder).finished:
             return Run(folder, instance)
-        _check_software(stored, config, folder)
-    stages = kind.stages(probe, config.settings, config.seed)
+        check_software(stored, config, folder)
+    latent = config.settings if isinstance(config.settings, LatentSettings) else None
+    if ray and not (latent and latent.candidates > 1):
+        raise CrossgapError("Ray runs the candidates of the latent method, so ask for at least 2")
+    stages = find_method(config.method).stages(probe, config.settings, config.seed)
     if config.start_from:
         if stages[0].name != START:
             raise CrossgapError(f"the method {config.method} cannot start from another run")
@@ -110,7 +102,16 @@ def train(
         if not stored and (folder / CONFIG).exists():
             raise CrossgapError(f"another process has just started a run in {folder}")
         writer.start(config)
-        loop.run(on_progress)
+        if latent and latent.candidates > 1:
+            places = start_candidates(folder, config, latent.candidates)
+            if config.task.attributes is None or type(instance).__module__ == "__main__":
+                for place in places:  # no other process could load this task
+                    train(task, out=place, resume=True, threads=threads, on_progress=on_progress)
+            else:
+                finish_elsewhere(places, task if isinstance(task, str) else None, threads, ray)
+            select(folder, places, probe, latent, config.seed)
+        else:
+            loop.run(on_progress)
     return Run(folder, instance)
 
 
@@ -125,35 +126,3 @@ def _inherited(config: RunConfig) -> Arrays:
     if any(getattr(theirs, key) != getattr(ours, key) for key in _SAME_TASK):
         raise CrossgapError(f"{other.path} was trained on another task ({theirs.label})")
     return other.policy.weights
-
-
-def _require_same_choices(stored: RunConfig, asked: RunConfig, folder: Path) -> None:
-    def choices(config: RunConfig) -> dict[str, Any]:
-        return {
-            "task attributes": config.task.attributes,
-            "regime": config.regime.name,
-            **config.model_dump(include={"preset", "physics", "seed", "start_from"}),
-            **config.settings.model_dump(),
-        }
-
-    wanted = choices(asked)
-    for key, value in choices(stored).items():
-        if wanted[key] != value:
-            raise CrossgapError(f"cannot resume {folder}: its {key} is {value}, not {wanted[key]}")
-    if stored.regime != asked.regime:
-        raise CrossgapError(f"cannot resume {folder}: the ranges of its regime have changed")
-
-
-def _check_software(stored: RunConfig, asked: RunConfig, folder: Path) -> None:
-    comparable = stored.versions["mujoco"] == asked.versions["mujoco"]
-    edited = stored.task.name not in BUILT_IN and stored.task.fingerprint != asked.task.fingerprint
-    if comparable and edited:
-        raise CrossgapError(
-            f"cannot resume {folder}: the file or the model of {stored.task.label} has changed"
-        )
-    if stored.versions != asked.versions:
-        warnings.warn(
-            f"{folder} was started with other library versions, so it may end with another policy "
-            "than an unbroken run",
-            stacklevel=3,
-        )

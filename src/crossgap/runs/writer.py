@@ -20,16 +20,17 @@ _LOCK = ".lock"
 
 
 @contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, marker: str = CONFIG, kind: str = "run") -> Iterator[None]:
     """Create the folder if need be, and keep other processes from writing it.
 
-    The operating system frees the lock when a process dies.
+    A folder that is not empty must hold the file `marker`. The operating system frees the lock
+    when a process dies.
     """
-    if folder.exists() and not (folder / CONFIG).exists():
+    if folder.exists() and not (folder / marker).exists():
         if not folder.is_dir():
-            raise CrossgapError(f"{folder} is a file; give a new folder for the run")
-        if {path.name for path in folder.iterdir()} - {_LOCK, CONFIG + PARTIAL}:
-            raise CrossgapError(f"{folder} is not a run and is not empty; give a new folder")
+            raise CrossgapError(f"{folder} is a file; give a new folder for the {kind}")
+        if {path.name for path in folder.iterdir()} - {_LOCK, marker + PARTIAL}:
+            raise CrossgapError(f"{folder} is not a {kind} and is not empty; give a new folder")
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / _LOCK, blocking=False)
     try:

@@ -21,6 +21,11 @@ def column_names(name: str, size: int) -> list[str]:
     return [f"{name}.{element}" for element in ("xyz"[:size] if size <= 3 else range(size))]
 
 
+def as_text(cell: str) -> str:
+    """A CSV cell that a spreadsheet shows, and never runs as a formula."""
+    return f"'{cell}" if cell.lstrip(" ").startswith(tuple("=+-@\t\r")) else cell
+
+
 class LogWriter:
     """A new CSV file that is complete after every row, so a crash loses nothing."""
 
@@ -34,9 +39,7 @@ class LogWriter:
         if not self._signals:
             self._signals = list(signals)
             names = [c for name in signals for c in column_names(name, np.size(signals[name]))]
-            # The quote keeps a spreadsheet from running a name as a formula.
-            names = [f"'{name}" if name[0] in "=+-@" else name for name in names]
-            self._rows.writerow(["time", *names, VERSION_COLUMN])
+            self._rows.writerow(["time", *map(as_text, names), VERSION_COLUMN])
         cells = np.concatenate([np.ravel(signals[name]) for name in self._signals], dtype=float)
         self._rows.writerow([round(time, 9), *cells.tolist(), FORMAT_VERSION])
 

@@ -99,7 +99,7 @@ class Regime(BaseModel):
         unread = [name for name in sensors if not matching(name, parameters.names)]
         if unread and len(unread) == len(sensors):
             warnings.warn(
-                f"regime {self.name} describes none of the task's sensors, only such as {unread[0]}",
+                f"regime {self.name} names none of the task's sensors, only such as {unread[0]}",
                 stacklevel=2,
             )
         ranges = {name: spread for name, spread in ranges.items() if name not in unread}
@@ -125,7 +125,7 @@ class Regime(BaseModel):
         if isinstance(data.get("model"), str):
             data["model"], delay = read_fitted(path.parent / data["model"])
         regime = validated(cls, {"name": path.stem} | data, str(path))
-        if not (regime.parameters or regime.base or regime.model or "extends" in data):
+        if "extends" not in data and regime == cls(name=regime.name):
             raise CrossgapError(f"{path} has neither `extends` nor [parameters]")
         if delay is None:
             return regime

@@ -128,9 +128,10 @@ class Simulator:
         self.observation_size = self.observation.shape[1]
         self.seed(seed)
 
-    def resized(self, count: int) -> "Simulator":
-        """A new simulator of the same task, regime and physics."""
-        return Simulator(self._pristine_task, self.regime, count, self.physics, 0, self._threads)
+    def resized(self, count: int, regime: Regime | None = None) -> "Simulator":
+        """A new simulator of the same task and physics, and by default the same regime."""
+        regime = regime or self.regime
+        return Simulator(self._pristine_task, regime, count, self.physics, 0, self._threads)
 
     def seed(self, seed: Seed) -> None:
         """Restart the random streams."""

@@ -15,6 +15,8 @@ class Stream(IntEnum):
     SCREENING = 7
     VINE = 8
     EVIDENCE = 9
+    SELECTION = 10
+    SEARCH = 11
 
     def of(self, seed: int) -> tuple[int, int]:
         """Entropy for a NumPy generator or a `Simulator`."""

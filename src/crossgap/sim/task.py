@@ -58,6 +58,7 @@ class Task(ABC):
         parameters: the task's own named numbers, which regimes vary as `task.<name>`.
         angles: measurements that wrap around at ±π.
         traced: the site whose path the report plots; by default, whatever moves most.
+        tool: a pattern for the geoms that touch the work, which some worlds reshape.
         training_steps: control steps that the default preset trains for without randomisation.
         paper_episodes: episodes that the paper preset trains for.
     """
@@ -72,6 +73,7 @@ class Task(ABC):
     parameters: Mapping[str, float] = {}
     angles: Sequence[str] = ()
     traced: str | None = None
+    tool: str | None = None
     training_steps: int = 200_000
     paper_episodes: int = 28_000
 

@@ -17,6 +17,7 @@ BUILT_IN = {
     "reach": "crossgap.tasks.sawyer.reach:Reach",
     "push": "crossgap.tasks.sawyer.push:Push",
     "slide": "crossgap.tasks.sawyer.slide:Slide",
+    "heading": "crossgap.tasks.heading.heading:Heading",
 }
 TaskSource = str | Task | type[Task]
 """A built-in name, `file.py:Class`, a subclass of `Task` or an instance of one."""

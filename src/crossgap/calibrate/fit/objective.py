@@ -6,11 +6,16 @@ from crossgap.arrays import Array, Ids
 from crossgap.calibrate.fit.unknowns import Unknowns
 from crossgap.calibrate.logs.windows import Windows
 from crossgap.calibrate.replay import Replay
+from crossgap.calibrate.settings import Settings
+from crossgap.calibrate.subject import FREE
+from crossgap.errors import CrossgapError
+from crossgap.sim.ranges import matching
 
 STEP = 1e-4
 """Of finite differences."""
-_MOST_SAMPLES = 25
-_OUTLIER = 4.0  # errors beyond this many typical ones count for less
+_CONTACT_STEP = 0.05  # a free body rattles on its contacts, so only a long step shows the trend
+_MEMORY = 0.5  # s; errors further apart are taken as independent
+_SAMPLES = 25  # compared in that time, at most
 _FAILURE = 1e6  # the error of a window that blew up, in typical ones
 _MOST_NUMBERS = 10_000_000
 
@@ -18,7 +23,7 @@ _MOST_NUMBERS = 10_000_000
 class Objective:
     """Weighted errors in some windows, followed by the pull of the priors.
 
-    Errors within a window are far from independent, so each signal of a window weighs as much as
+    Neighbouring errors are far from independent, so half a second of a signal weighs as much as
     one observation whose standard deviation is that signal's `typical` error.
 
     Attributes:
@@ -26,13 +31,23 @@ class Objective:
         typical: (nq + nv,) set by `reweigh`.
     """
 
-    def __init__(self, replay: Replay, unknowns: Unknowns, windows: Windows) -> None:
+    def __init__(
+        self, replay: Replay, unknowns: Unknowns, windows: Windows, settings: Settings
+    ) -> None:
         self._replay, self.unknowns = replay, unknowns
-        self.windows = windows = windows.thinned(_MOST_SAMPLES)
+        self._outlier, observations = settings.outlier, max(settings.window / _MEMORY, 1)
+        self.windows = windows = windows.thinned(round(_SAMPLES * observations))
+        signals = replay.robot.signals
+        chosen = [any(matching(p, [s.name]) for p in settings.compare) for s in signals]
         self._compared = ~np.isnan(windows.targets)
+        self._compared &= np.repeat(chosen, [len(signal.columns) for signal in signals])
+        if not self._compared.any():
+            raise CrossgapError(f"compare = {list(settings.compare)} matches no logged signal")
         self.window, _, self._cell = np.nonzero(self._compared)
+        free = [s.cells.start for s in signals if replay.robot.model.jnt_type[s.joint] == FREE]
+        self._in_contact: Array = np.isfinite(windows.targets[:, 0, free]).sum(axis=1) > 0
         self._targets = windows.targets[self._compared]
-        self._share = 1 / np.sqrt(windows.rows.shape[1])
+        self._share = np.sqrt(observations / windows.rows.shape[1])
         self._latest = np.empty(0), np.empty(0)
         self.typical = np.ones(windows.targets.shape[2])
 
@@ -40,13 +55,7 @@ class Objective:
         """(points, errors) simulated minus logged, for (points, unknowns); NaN after a blow-up."""
         if np.array_equal(x, self._latest[0]):
             return self._latest[1]
-        count, parts = len(self.windows), []
-        for points in np.array_split(x, -(-len(x) // max(_MOST_NUMBERS // self._compared.size, 1))):
-            values = self.unknowns.rows(points)[:, self.windows.log]
-            which = np.tile(np.arange(count), len(points))
-            states = self._replay.run(values.reshape(len(which), -1), self.windows, which)
-            parts.append(states.reshape(len(points), -1)[:, self._compared.ravel()] - self._targets)
-        errors = np.concatenate(parts)
+        errors = self._replayed(x, x)
         if len(x) == 1:
             self._latest = x.copy(), errors
         return errors
@@ -76,18 +85,37 @@ class Objective:
     def sensitivity(self, x: Array, free: Ids) -> Array:
         """(errors, len(free)) derivatives of `misfits`. A window that blew up has none."""
         here = self.errors(x[None])
-        steps = np.where(x[free] + STEP > self.unknowns.high[free], -STEP, STEP)
-        nudged = np.tile(x, (len(free), 1))
-        nudged[np.arange(len(free)), free] += steps
-        slopes = np.nan_to_num((self.errors(nudged) - here) / steps[:, None], copy=False)
-        self._latest = x[None].copy(), here
+        room = (self.unknowns.high - self.unknowns.low)[free] / 2
+        steps = np.minimum([[STEP], [_CONTACT_STEP]], room)
+        steps = np.where(x[free] + steps > self.unknowns.high[free], -steps, steps)
+        nudged = np.tile(x, (2, len(free), 1))
+        nudged[:, np.arange(len(free)), free] += steps
+        slopes = self._replayed(*nudged) - here
+        slopes /= steps[self._in_contact[self.window].astype(int)].T
+        np.nan_to_num(slopes, copy=False)
         typical = self.typical[self._cell]
-        softening = np.hypot(1, np.nan_to_num(here[0]) / (_OUTLIER * typical))
+        softening = np.hypot(1, np.nan_to_num(here[0]) / (self._outlier * typical))
         return (slopes * (self._share / (typical * softening))).T
+
+    def _replayed(self, x: Array, x_in_contact: Array) -> Array:
+        count, parts = len(self.windows), []
+        calls = -(-len(x) // max(_MOST_NUMBERS // self._compared.size, 1))
+        for points in np.array_split(np.arange(len(x)), calls):
+            smooth, rough = (self.unknowns.rows(each[points]) for each in (x, x_in_contact))
+            values = smooth[:, self.windows.log]
+            values[:, self._in_contact] = rough[:, self.windows.log[self._in_contact]]
+            which = np.tile(np.arange(count), len(points))
+            states = self._replay.run(values.reshape(len(which), -1), self.windows, which)
+            parts.append(states.reshape(len(points), -1)[:, self._compared.ravel()] - self._targets)
+        return np.concatenate(parts)
 
     def _weighted(self, errors: Array) -> Array:
         scaled = np.nan_to_num(errors / self.typical[self._cell], nan=_FAILURE)
-        return self._share * _OUTLIER * np.arcsinh(scaled.clip(-_FAILURE, _FAILURE) / _OUTLIER)
+        return (
+            self._share
+            * self._outlier
+            * np.arcsinh(scaled.clip(-_FAILURE, _FAILURE) / self._outlier)
+        )
 
 
 def _typical(sizes: Array) -> float:

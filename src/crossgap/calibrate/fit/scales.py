@@ -1,6 +1,5 @@
 """How large each kind of parameter plausibly is, for a robot and its logs."""
 
-from collections.abc import Sequence
 
 import mujoco
 import numpy as np
@@ -40,7 +39,7 @@ class Scales:
             "stiffness": 0.1 * self.torque,
         }
 
-    def of(self, name: str, nominal: Sequence[float]) -> float:
+    def of(self, name: str, nominal: Array) -> float:
         """A change in the parameter `name` that would be noticed; 0 if nothing is known."""
         model, (owner, _, kind) = self._robot.model, name.partition(".")[2].rpartition(".")
         kind = {"kd": "armature", "kv": "damping"}.get(kind, kind)

@@ -13,9 +13,10 @@ Watcher = Callable[[Array], object]
 
 _MOST_ROUNDS = 6
 _MOST_ITERATIONS = 30
-_SETTLED = 1.5  # typical errors that change by less than this factor need no further round
+_SETTLED = 2.0  # typical errors that change by less than this factor need no further round
+_ROUGHLY, _CLOSELY = 0.05, 0.003  # shares of the cost that are not worth another iteration
 _INSIDE = 0.1
-_DELAYS_TRIED = 8
+_VALUES_SCANNED = 8
 
 
 class _Converged(Exception):
@@ -36,21 +37,32 @@ def least_squares(
     inside = unknowns.low + margin, unknowns.high - margin
     scatter = unknowns.prior.clip(max=2) * rng.standard_normal((restarts, len(unknowns)))
     starts = np.vstack([unknowns.centre, unknowns.centre + scatter]).clip(*inside)
-    ends = np.array([_rounds(rough, _best_delay(rough, x), 0.05, watch)[0] for x in starts])
+    ends = np.array([_rounds(rough, _first_scans(rough, x), _ROUGHLY, watch)[0] for x in starts])
     if restarts:
         sizes = np.abs(np.nan_to_num(rough.errors(ends), nan=np.inf))
         rough.reweigh(ends[np.median(sizes, axis=1).argmin()])
         ends = ends[np.argsort(_costs(rough, ends))]
-    return _rounds(full, ends[0], 0.005, watch)
+    x, sensitivity = _rounds(full, ends[0], _CLOSELY, watch)
+    weights = full.typical.copy()
+    for reach in (0.3, 0.06):  # slopes through contacts are too ragged for the last few per cent
+        for index in unknowns.contact_friction:
+            x = _scanned(full, x, np.array([index]), reach)
+    full.typical = weights
+    return x, sensitivity
 
 
 def polished(objective: Objective, x: Array, free: Ids, sensitivity: Array) -> Array:
     """The best point near `x` along the coordinates `free`, whose sensitivity is known."""
-    return _descend(objective, x, free, 0.005, lambda _: None, sensitivity[:, free])[0]
+    return _descend(objective, x, free, _CLOSELY, lambda _: None, sensitivity[:, free])[0]
 
 
-def evolution(objective: Objective, generations: int, seed: int, watch: Watcher) -> Array:
-    """Differential evolution with the settings of the supplement's Table 3."""
+def evolution(
+    objective: Objective, generations: int, seed: int, watch: Watcher
+) -> tuple[Array, Array]:
+    """Differential evolution with the settings of the supplement's Table 3.
+
+    As is SciPy's default, a local search finishes the job. Returns what `least_squares` does.
+    """
     from scipy.optimize import differential_evolution
 
     unknowns = objective.unknowns
@@ -77,24 +89,33 @@ def evolution(objective: Objective, generations: int, seed: int, watch: Watcher)
         updating="deferred",
         callback=lambda intermediate_result: bool(watch(intermediate_result.x)),
     )
-    return np.asarray(result.x)
+    return _rounds(objective, result.x, _CLOSELY, lambda _: None)
 
 
 def _costs(objective: Objective, points: Array) -> Array:
     return np.sum(objective.residuals(points) ** 2, axis=1)
 
 
-def _best_delay(objective: Objective, x: Array) -> Array:
-    """`x` with the best of a few delays, since periodic motion gives delay false minima."""
-    unknowns = objective.unknowns
-    if not len(delay := unknowns.delay):
-        return x
-    objective.reweigh(x)
-    points = np.tile(x, (_DELAYS_TRIED + 1, 1))
-    points[1:, delay] = np.linspace(unknowns.low, unknowns.high, _DELAYS_TRIED + 2)[1:-1, delay]
-    costs = _costs(objective, points)
+def _first_scans(objective: Objective, x: Array) -> Array:
+    """Periodic motion gives a delay false minima, and friction has no slope while things stick."""
     # Before the rest is fitted, a long delay can hide other errors, so it has to win clearly.
-    return points[costs.argmin()] if costs.min() < 0.5 * costs[0] else x
+    x = _scanned(objective, x, objective.unknowns.delay, np.inf, 0.5)
+    for index in objective.unknowns.contact_friction:
+        x = _scanned(objective, x, np.array([index]), 1.0, 0.95)
+    return x
+
+
+def _scanned(objective: Objective, x: Array, chosen: Ids, reach: float, share: float = 1) -> Array:
+    """`x` with the best of a few values of the `chosen` coordinates, if that costs `share`."""
+    if not len(chosen):
+        return x
+    unknowns = objective.unknowns
+    objective.reweigh(x)
+    ends = np.maximum(unknowns.low, x - reach), np.minimum(unknowns.high, x + reach)
+    points = np.tile(x, (_VALUES_SCANNED + 1, 1))
+    points[1:, chosen] = np.linspace(*ends, _VALUES_SCANNED + 2)[1:-1, chosen]
+    costs = _costs(objective, points)
+    return points[costs.argmin()] if costs.min() < share * costs[0] else x
 
 
 def _rounds(
@@ -132,7 +153,8 @@ def _descend(
         nonlocal x, cost, sensitivity
         x, before, cost = moved(part), cost, float(np.sum(residuals**2))
         watch(x)
-        if before - cost < tolerance * cost:
+        # Chance alone gains about 1 for each unknown.
+        if before - cost < np.clip(len(free) / 3, tolerance * cost, _ROUGHLY * cost):
             raise _Converged
         sensitivity = (
             objective.sensitivity(x, free) if fixed_sensitivity is None else fixed_sensitivity
@@ -145,9 +167,9 @@ def _descend(
             lambda part: objective.residuals(moved(part)[None]).T,
             [unknowns.low[free], unknowns.high[free]],
             jacobian,
-            mu_min=0.1,
+            mu_min=0.5,
             mu_max=1e7,
-            mu_factor=4.0,
+            mu_factor=8.0,
             max_iter=_MOST_ITERATIONS,
             verbose=minimize.Verbosity.SILENT,
         )

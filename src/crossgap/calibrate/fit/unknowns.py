@@ -100,6 +100,11 @@ class Unknowns:
         """The coordinates that are the command delay."""
         return np.flatnonzero([unknown.name == "action.delay" for unknown in self.all])
 
+    @property
+    def contact_friction(self) -> Ids:
+        """The coordinates that are sliding friction."""
+        return np.flatnonzero([unknown.name.endswith(".friction") for unknown in self.all])
+
     def point(self, values: Array) -> Array:
         """The coordinates of (..., unknowns) values."""
         return np.where(self._signed, values / self._unit, np.arcsinh(values / self._unit))
@@ -136,15 +141,23 @@ def _unknowns(
     scales: Scales,
     logs: Sequence[int | None],
 ) -> list[Unknown]:
-    columns = np.concatenate([table.columns(name) for name in names])
     name, kind = names[0], names[0].rpartition(".")[2]
-    if table.group(name) != "dynamics" or name.startswith(("action.", "loop.")) and kind != "delay":
+    columns = table.columns(name)
+    if table.group(name) != "dynamics" or (
+        name.startswith(("action.", "loop.")) and kind != "delay"
+    ):
         raise CrossgapError(f"{name} is random, so it is measured after the fit and not fitted")
     least, most = table.limits(name)
     scale = scales.of(name, table.nominal[columns])
-    groups = [columns] if choice.shared else np.split(columns, len(columns))
+    size = len(table.columns(name))
+    elements = sorted(set(choice.elements or range(size)))
+    if elements[-1] >= size:
+        raise CrossgapError(f"{name} has {size} elements, so none is number {elements[-1]}")
+    groups: dict[int | None, Ids] = {element: columns[[element]] for element in elements}
+    if choice.shared or size == 1:
+        groups = {None: np.concatenate([table.columns(each)[elements] for each in names])}
     unknowns = []
-    for element, group in enumerate(groups):
+    for element, group in groups.items():
         nominal, signed = float(table.nominal[group].mean()), least < 0
         bounds = choice.range and np.array(choice.range)
         if bounds is not None and choice.mode != "set":
@@ -170,9 +183,8 @@ def _unknowns(
         prior = _PRIORS.get(kind, _USUAL_PRIOR)
         if choice.prior:
             prior = choice.prior / (unit if signed else float(np.hypot(unit, nominal)))
-        index = element if len(groups) > 1 else None
         unknowns += [
-            Unknown(label, index, log, group, nominal, low, high, unit, signed, prior)
+            Unknown(label, element, log, group, nominal, low, high, unit, signed, prior)
             for log in logs
         ]
     return unknowns

@@ -97,7 +97,8 @@ def _read_text(path: Path, time_names: Sequence[str]) -> Table:
 
 def _header(path: Path, lines: list[str], time_names: Sequence[str]) -> tuple[int, str, list[str]]:
     """The index of the header's line, the separator and the headings."""
-    wanted, widest = {plain_name(name) for name in time_names}, []
+    wanted = {plain_name(name) for name in time_names}
+    widest: list[str] = []
     for index, line in enumerate(lines):
         if line.startswith("# "):  # as numpy.savetxt writes a header
             line = line[2:]

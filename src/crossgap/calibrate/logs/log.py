@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,7 @@ class Log:
         gaps: how many times the log paused.
         incomplete: rows left out for an empty cell.
         repeated: rows left out for having the time of the row before.
-        lags: by velocity signal, the seconds by which it trailed its position. `state` is corrected.
+        lags: by velocity, the seconds by which it trailed its position. `state` is corrected.
     """
 
     path: Path
@@ -78,7 +79,7 @@ def read_log(
     time = _time(binding, time_names(columns))
     state = _state(binding, robot, unlogged)
     commands, off = _commands(binding, robot)
-    logged = ~np.isnan(state).all(axis=0)
+    logged: Array = (~np.isnan(state)).sum(axis=0) > 0
     complete = ~np.isnan(np.column_stack([time, state[:, logged], commands, off])).any(axis=1)
     rows = np.flatnonzero(complete)
     rows = rows[np.diff(time[rows], prepend=-np.inf) > 0]
@@ -96,7 +97,7 @@ def read_log(
         commands[rows],
         off[rows] != 0,
         {name: values[rows] for name, values in _extras(binding, robot).items()},
-        [slice(start, stop) for start, stop in zip(edges, edges[1:], strict=False)],
+        [slice(start, stop) for start, stop in pairwise(edges)],
         gaps=int(paused.sum()),
         incomplete=int((~complete).sum()),
         repeated=int(complete.sum() - len(rows)),

@@ -38,6 +38,10 @@ class LocalFits:
     Args:
         times: (samples,) with no gaps.
         values: (samples, size).
+
+    Attributes:
+        noise: (size,) each signal's standard deviation.
+        smooths: (size,) whether a signal is sampled so densely that its fit beats its samples.
     """
 
     def __init__(self, times: Array, values: Array) -> None:
@@ -52,11 +56,9 @@ class LocalFits:
             predicted = np.einsum("pk,pks->ps", weights[:, 0], values[rows])
             misses.append(np.mean((predicted - values[inner]) ** 2, axis=0))
         self._choice = np.argmin(misses, axis=0)
-
-    @property
-    def smooths(self) -> Array:
-        """(size,) whether a signal is sampled so densely that its fit beats its samples."""
-        return self._choice > 0
+        self.noise = np.nan_to_num([white_noise(column, order=4) for column in values.T])
+        # A fit that misses by more than the noise is smoothing away true motion.
+        self.smooths = (self._choice > 0) & (np.min(misses, axis=0) < 1.6 * self.noise**2)
 
     def at(self, points: Ids) -> tuple[Array, Array]:
         """Values and slopes (2, points, size), and the share of a sample's noise left in each."""

@@ -11,7 +11,8 @@ from scipy.spatial.transform import Rotation
 
 from crossgap.arrays import Array, Ids
 from crossgap.calibrate.logs.log import Log
-from crossgap.calibrate.logs.signals import LocalFits, held_mean, white_noise
+from crossgap.calibrate.logs.settling import loose_objects, settled
+from crossgap.calibrate.logs.signals import LocalFits, held_mean
 from crossgap.calibrate.subject import Robot, parked
 from crossgap.errors import CrossgapError
 from crossgap.memory import require_memory
@@ -168,9 +169,10 @@ def _starts(log: Log, robot: Robot, stretch: slice, cuts: list[Ids]) -> tuple[Ar
     values = np.nan_to_num(log.state[stretch])
     local = LocalFits(log.time[stretch], values)
     (fits, slopes), (gains, slope_gains) = local.at(points)
-    sample_noise = np.nan_to_num([white_noise(column) for column in values.T])
-    start = np.where(local.smooths, fits, values[points])
-    noise = np.where(local.smooths, gains * sample_noise, np.nan)
+    # At a stretch's end, a fit is hardly better than the sample.
+    smoothed = local.smooths & (gains < 0.7) & (np.abs(fits - values[points]) < 3 * local.noise)
+    start = np.where(smoothed, fits, values[points])
+    noise = np.where(smoothed, gains * local.noise, np.nan)
     rest = parked(robot.model)
     for signal in robot.signals:
         if signal.is_rate:
@@ -189,5 +191,9 @@ def _starts(log: Log, robot: Robot, stretch: slice, cuts: list[Ids]) -> tuple[Ar
             start[:, rate], noise[:, rate] = (now.inv() * soon).as_rotvec() / 1e-6, 0.0
         else:
             start[:, rate] = slopes[:, cells]
-            noise[:, rate] = slope_gains[:, cells] * sample_noise[cells]
+            noise[:, rate] = slope_gains[:, cells] * local.noise[cells]
+    if objects := loose_objects(robot, log.logged):
+        poses = (robot.model.jnt_qposadr[objects, None] + np.arange(7)).ravel()
+        start[:, : robot.model.nq] = settled(robot, start[:, : robot.model.nq], objects)
+        noise[:, poses] = 0.0
     return start, noise

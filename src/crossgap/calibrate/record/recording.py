@@ -98,14 +98,17 @@ def _setpoint_limits(task: Task, robot: Robot) -> tuple[Array, Array]:
 def _hidden_differences(robot: Robot) -> Regime:
     timestep, period = robot.model.opt.timestep, robot.task.control_period
     ranges = {
-        "servo.*.{kp,ki,kd}": scaled(0.5, 2, log=True),
+        "servo.*.{kp,ki}": scaled(0.5, 2, log=True),
+        "servo.*.kd": scaled(0.5, 1.25, log=True),
         "action.delay": uniform(timestep, max(timestep, min(period / 2, 0.05))),
-        "sensor.*.pos.noise": uniform(1e-4, 2e-4),
+        "sensor.*.pos.noise": uniform(3e-5, 6e-5),
         "sensor.*.vel.noise": uniform(1e-3, 2e-3),
     }
     for joint, name in enumerate(robot.joints):
         if robot.model.jnt_type[joint] != FREE:
-            ranges[f"joint.{name}.{{damping,armature,frictionloss}}"] = scaled(0.33, 3, log=True)
+            ranges[f"joint.{name}.{{damping,frictionloss}}"] = scaled(0.33, 3, log=True)
+            # With less inertia, a servo that was tuned for the model could chatter.
+            ranges[f"joint.{name}.armature"] = scaled(1, 3, log=True)
         elif robot.is_loose(joint):
             ranges[f"geom.{name}.friction"] = scaled(0.6, 1.8, log=True)
     names = robot.parameters.names

@@ -8,10 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from crossgap.learn.networks import joined, standardise
+from crossgap.learn.off_policy import OffPolicyLearner, Schedule
 from crossgap.learn.sequences import SequenceReplay, Stretches
 from crossgap.learn.steps import Sizes
-from crossgap.learn.td3 import TD3, Batch, State
-from crossgap.learn.td3_learner import Schedule, TD3Learner
+from crossgap.learn.td3 import TD3
+from crossgap.learn.twin_critics import Batch, State
 from crossgap.methods.adaptive.networks import (
     drive,
     memory_size,
@@ -21,7 +22,7 @@ from crossgap.methods.adaptive.networks import (
 )
 from crossgap.methods.adaptive.policy import AdaptivePolicy
 from crossgap.methods.adaptive.settings import AdaptiveSettings
-from crossgap.policy import Arrays
+from crossgap.policy import Arrays, Policy
 
 _USES_OF_A_ROW = 2  # in one round
 
@@ -56,7 +57,7 @@ def _memory(weights: Arrays, window: _Window) -> Any:
     return unrolled(weights, window.memory, window.frames, window.goes_on)
 
 
-class AdaptiveLearner(TD3Learner):
+class AdaptiveLearner(OffPolicyLearner):
     """Trains on windows of episodes.
 
     At the start of a round the target networks' LSTMs run over whole episodes from a zero state.
@@ -68,7 +69,7 @@ class AdaptiveLearner(TD3Learner):
     def __init__(self, sizes: Sizes, settings: AdaptiveSettings, seed: int, horizon: int) -> None:
         window = min(settings.window, horizon)
         batch_shape = max(settings.batch_size // window, 1), window
-        super().__init__(sizes, settings, seed, AdaptivePolicy, batch_shape)
+        super().__init__(settings, seed, sizes, batch_shape, sizes.action)
         self._sizes = sizes
         self._replay = SequenceReplay(sizes, settings, horizon, window)
         rows = math.prod(self._shape) / (_USES_OF_A_ROW if window < horizon else 1)
@@ -78,8 +79,11 @@ class AdaptiveLearner(TD3Learner):
         networks, frame = (actor, critic, critic), sizes.observation + sizes.action
         self._require_memory(*([*layers, 2 * memory, 4 * memory] for layers, memory in networks))
         first, *twins = (two_branch_weights(n, frame, size, self._rng) for n, size in networks)
-        self._td3 = TD3(self._actor, self._critic, settings)
-        self._state = self._td3.initial_state(first, (twins[0], twins[1]))
+        self._rule = TD3(self._actor, self._critic, settings)
+        self._state = self._rule.initial_state(first, (twins[0], twins[1]))
+
+    def policy(self, exploring: bool = False) -> Policy:
+        return AdaptivePolicy(self._actor_weights(exploring))
 
     def _sample(self) -> Stretches | None:
         return self._replay.sample(self._stretches, self._shape[:-1], self._rng)

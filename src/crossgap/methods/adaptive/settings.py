@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
-from crossgap.learn.settings import Settings
+from crossgap.learn.settings import Settings, Share
 from crossgap.sim.simulator import Simulator
 
 
@@ -14,7 +14,12 @@ class AdaptiveSettings(Settings):
     actor_memory: PositiveInt = 32
     critic_memory: NonNegativeInt = 0
     window: PositiveInt = 8
-    dynamics: NonNegativeInt = 4
+    dynamics: NonNegativeInt = 2
+
+    # A window's steps are alike, so batches are larger and the rate falls for longer.
+    batch_size: PositiveInt = 256
+    updates_per_step: PositiveFloat = 0.18
+    anneal: Share = 0.75
 
     @classmethod
     def paper_preset(cls, simulator: Simulator, steps: int | None) -> dict[str, Any]:

@@ -1,56 +1,34 @@
 """TD3 on single steps."""
 
-from typing import Any
+from collections.abc import Callable
 
-import jax
-import numpy as np
-
-from crossgap.arrays import Array
-from crossgap.learn.networks import joined, mlp, mlp_weights, standardise
+from crossgap.learn.networks import mlp, mlp_weights
+from crossgap.learn.off_policy import OffPolicyLearner
 from crossgap.learn.replay import Replay
 from crossgap.learn.settings import Settings
 from crossgap.learn.steps import Sizes
-from crossgap.learn.td3 import TD3, Batch, State
-from crossgap.learn.td3_learner import Package, Schedule, TD3Learner
-from crossgap.policy import Arrays
+from crossgap.learn.td3 import TD3
+from crossgap.policy import Arrays, Policy
 
 
-class MemorylessLearner(TD3Learner):
-    """The actor sees the observation. The critics may see what only a simulator knows."""
+class MemorylessLearner(OffPolicyLearner):
+    """The actor sees the observation. The critics may see what only a simulator knows.
 
-    _replay: Replay
+    `package` makes a policy of the actor's weights and the scaling of its inputs.
+    """
 
-    def __init__(self, sizes: Sizes, settings: Settings, seed: int, package: Package) -> None:
-        super().__init__(sizes, settings, seed, package, (settings.batch_size,))
-        self._replay = Replay(*sizes, settings)
+    def __init__(
+        self, sizes: Sizes, settings: Settings, seed: int, package: Callable[[Arrays], Policy]
+    ) -> None:
+        super().__init__(settings, seed, sizes, (settings.batch_size,), sizes.action)
+        self._replay, self._package = Replay(*sizes, settings), package
         actor_sizes = [sizes.observation, *settings.actor_layers, sizes.action]
         critic_sizes = [sizes.truth + sizes.action, *settings.critic_layers, 1]
         networks = actor_sizes, critic_sizes, critic_sizes
         self._require_memory(*networks)
         actor, first, second = (mlp_weights(layers, self._rng) for layers in networks)
-        self._td3 = TD3(mlp, self._critic, settings)
-        self._state = self._td3.initial_state(actor, (first, second))
+        self._rule = TD3(mlp, self._critic, settings)
+        self._state = self._rule.initial_state(actor, (first, second))
 
-    def _sample(self) -> Array | None:
-        if len(self._replay) < min(self._settings.batch_size, self._settings.replay_size):
-            return None
-        return self._replay.sample(self._shape, self._rng)
-
-    def _sample_shapes(self) -> Any:
-        return jax.ShapeDtypeStruct((*self._shape, self._replay.width), np.float32)
-
-    def _critic(self, weights: Arrays, inputs: Any, action: Any) -> Any:
-        return mlp(weights, joined(inputs, action), self._critic_activation)
-
-    def _batches(self, state: State, sample: Any, noise: Any, schedule: Schedule) -> Batch:
-        data = self._replay.split(sample)
-        return Batch(
-            actor_inputs=standardise(data.observation, schedule.observations),
-            critic_inputs=(standardise(data.truth, schedule.truths),) * 2,
-            action=data.action,
-            reward=self._scaled_rewards(data, schedule),
-            discount=data.discount,
-            next_actor_inputs=standardise(data.next_observation, schedule.observations),
-            next_critic_inputs=(standardise(data.next_truth, schedule.truths),) * 2,
-            noise=noise,
-        )
+    def policy(self, exploring: bool = False) -> Policy:
+        return self._package(self._actor_weights(exploring))

@@ -17,7 +17,7 @@ from crossgap.learn.networks import mlp, mlp_weights, standardise
 from crossgap.learn.stage import Learner
 from crossgap.learn.trees import flattened, on_host, refilled
 from crossgap.methods.epi.losses import prediction_errors, probing_bonus, separation_loss
-from crossgap.methods.epi.policy import ExploringProbe, embed
+from crossgap.methods.epi.policy import ExploringProbe, embed, spans
 from crossgap.methods.epi.probes import Probes, ProbeSchedule
 from crossgap.methods.epi.settings import EpiSettings
 from crossgap.methods.epi.vine import Transitions
@@ -52,9 +52,10 @@ class ProbeLearner(Learner):
         self._scales = settings.scaling == "running"
         frame, observed = transitions.inputs.shape[1], transitions.targets.shape[2]
         actions, size = frame - observed, settings.embedding_size
-        window = settings.probe_steps * frame
+        span = min(settings.embedder_span, settings.probe_steps) * frame
+        self._spans = frame, span, self._scales
         models = {
-            "embedder": mlp_weights([window, *settings.embedder_layers, size], rng),
+            "embedder": mlp_weights([span, *settings.embedder_layers, size], rng),
             "blind": mlp_weights([frame, *settings.predictor_layers, observed], rng),
             "informed": mlp_weights([frame + size, *settings.predictor_layers, observed], rng),
         }
@@ -65,21 +66,21 @@ class ProbeLearner(Learner):
         critic = mlp_weights([observed, *settings.critic_layers, 1], rng)
         self._state = (models, zero_moments(models)), ppo.State.of(actor, critic)
         self._scaling = {name: start[name] for name in _SCALING}
-        self._frame = frame if self._scales else 0
-        sizes = np.array([settings.probe_steps, size, actions, self._frame])
+        sizes = np.array([settings.probe_steps, size, actions, *self._spans])
         self._fixed = prefixed(start, "start") | schedule.dynamics.as_weights() | {"sizes": sizes}
-        self._windows, self._rewards = Moments(window), Moments(1)
+        self._windows, self._rewards = Moments(span), Moments(1)
         self._recent = Recent(settings.probe_replay)
         self._held_out: Probes | None = None
         self._calm = 0.0
         self._fit, self._improve = jax.jit(self._fit_models), jax.jit(self._improve_probe)
 
     def remember(self, experience: Episodes) -> None:
-        training, self._held_out = self._schedule.split(experience, self._frame)
+        training, self._held_out = self._schedule.split(experience)
         whole = training.whole.all(axis=1)
         self._recent.add(windows=training.windows[whole], sets=training.sets[whole])
         if self._scales:
-            self._windows.add(training.windows[training.whole])
+            runs = spans(training.windows[training.whole], *self._spans)
+            self._windows.add(runs.reshape(-1, runs.shape[-1]))
             self._rewards.add(experience.reward[experience.valid][:, None])
 
     def update(self, progress: float) -> float | None:
@@ -131,7 +132,7 @@ class ProbeLearner(Learner):
         return Transitions(inputs[states], targets[cells], valid[cells])
 
     def _errors(self, models: Any, windows: Any, data: Transitions, scaling: Arrays) -> Any:
-        embedding = embed({**models["embedder"], **scaling}, windows)
+        embedding = embed({**models["embedder"], **scaling}, spans(windows, *self._spans))
         blind, informed = models["blind"], models["informed"]
         return *prediction_errors(blind, informed, data, embedding, not self._scales), embedding
 

@@ -9,7 +9,6 @@ from crossgap.evaluate.rollout import Episodes
 from crossgap.learn.networks import joined
 from crossgap.methods.dynamics import Dynamics
 from crossgap.methods.epi.settings import EpiSettings
-from crossgap.methods.history import differenced
 from crossgap.policy import Arrays
 from crossgap.sim.parameters import Parameters
 
@@ -22,7 +21,7 @@ class Probes(NamedTuple):
 
     Attributes:
         sets: (sets,) their numbers.
-        windows: (sets, views, size) what the embedder reads.
+        windows: (sets, views, size) frames side by side.
         whole: (sets, views) whether the episode lasted through the window.
         observation: (steps + 1, rollouts, size).
         draw: (steps, rollouts, actions) actions before clipping.
@@ -65,15 +64,15 @@ class ProbeSchedule:
         values = self.dynamics.imposed(self._parameters.draw(self.rollouts, rng), sets)
         return values, {"sets": numbers}
 
-    def split(self, episodes: Episodes, frame: int) -> tuple[Probes, Probes]:
-        """The probes of training sets and of held-out sets; `frame` is for `differenced`."""
+    def split(self, episodes: Episodes) -> tuple[Probes, Probes]:
+        """The probes of training sets and of held-out sets."""
         valid, count = episodes.valid, self._settings.probe_sets
         seen = {name: np.where(valid[..., None], episodes.records[name], 0) for name in WATCHED}
         frames = joined(seen["next_observation"], seen["draw"].clip(-1, 1))
         views = self._settings.probe_windows * self._settings.probe_repeats
         by_set = (
             episodes.records["sets"],
-            differenced(frames.swapaxes(0, 1).reshape(2 * count, views, -1), frame),
+            frames.swapaxes(0, 1).reshape(2 * count, views, -1),
             valid.T.reshape(2 * count, views, -1).all(axis=-1),
         )
         by_rollout = (

@@ -14,9 +14,11 @@ _PROBING_STEPS = 1000 * 40 * 30  # iterations × rollouts × steps
 class EpiSettings(Settings):
     """`docs/methods.md` describes each setting."""
 
-    dynamics: PositiveInt = 4
+    effort = 1.25
+
+    dynamics: PositiveInt = 3
     identifies_timing: bool = True
-    start_share: Part = 0.15
+    start_share: Part = 0.12
     start_regime: Literal["own", "nr"] = "own"
     probe_share: Part = 0.08
 
@@ -25,8 +27,9 @@ class EpiSettings(Settings):
     vine_epsilon: Share = 0.2
     vine_bins: Annotated[int, Field(ge=2)] = 5
 
-    embedding_size: PositiveInt = 10
-    embedder_layers: Layers = (64, 64)
+    embedding_size: PositiveInt = 3
+    embedder_span: PositiveInt = 3
+    embedder_layers: Layers = (32, 32)
     predictor_layers: Layers = (64, 64)
     predictor_batch: PositiveInt = 16
     predictor_rate: PositiveFloat = 3e-3
@@ -75,10 +78,13 @@ class EpiSettings(Settings):
             "probe_share": _PROBING_STEPS / total,
             "vine_states": 500,
             "vine_sets": 100,
+            "embedding_size": 10,
+            "embedder_span": 10,
             "embedder_layers": (512,) * 2,
             "predictor_layers": (512,) * 3,
             "predictor_batch": 500,
             "predictor_rate": 1e-4,
+            "probe_steps": 10,
             "probe_sets": 20,
             "probe_windows": 3,
             "probe_repeats": 1,

@@ -1,6 +1,5 @@
 """EPI's stages: a conservative policy, probing, and the task policy."""
 
-import copy
 from dataclasses import replace
 
 from crossgap.errors import CrossgapError
@@ -42,9 +41,9 @@ def stages(simulator: Simulator, settings: EpiSettings, seed: int) -> list[Stage
         collector = StepCollector(simulator, acting, seed, settings.embedding_size, dynamics)
         return collector, MemorylessLearner(collector.sizes, acting, seed, package)
 
-    first = copy.copy(simulator)
+    first = simulator
     if settings.start_regime == "nr":
-        first.regime = simulator.regime.model_copy(update={"parameters": {}})
+        first = simulator.resized(1, simulator.regime.model_copy(update={"parameters": {}}))
     (start,) = conservative.stages(first, settings.for_stage(settings.start_share), seed)
     return [
         replace(start, name=START),

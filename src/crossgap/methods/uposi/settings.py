@@ -13,7 +13,9 @@ _UNIVERSAL_EPISODES, _ESTIMATOR_EPISODES = 36_000, 30_000
 class UposiSettings(Settings):
     """`docs/methods.md` describes each setting."""
 
-    dynamics: PositiveInt = 4
+    effort = 1.25
+
+    dynamics: PositiveInt = 3
     identifies_timing: bool = True
     history: PositiveInt = 5
     estimator_share: Part = 0.2

@@ -62,7 +62,7 @@ class HandTask(SawyerTask):
     def internals(self, scene: Scene) -> Readings:
         """Joint angles and velocities, and the joint velocities that were last commanded."""
         started = scene.field("time")[:, None] > 0
-        kinds = {"pos": scene.qpos, "vel": scene.qvel, "cmd": self._joint_command * started}
+        kinds = {"pos": scene.qpos, "vel": scene.qvel, "last_cmd": self._joint_command * started}
         return {
             f"{joint}.{kind}": values[:, index : index + 1]
             for kind, values in kinds.items()

@@ -28,6 +28,7 @@ class Push(arm.HandTask):
     goals = tuple(_GOALS)
     angles = ("puck.angle",)
     traced = "puck"
+    tool = "{left,right}_{finger,tip}"
     training_steps = 180_000
     paper_episodes = 36_000
 

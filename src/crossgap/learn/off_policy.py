@@ -1,7 +1,6 @@
-"""What every learner that uses TD3 has in common."""
+"""What every learner that uses TD3 or SAC has in common."""
 
-from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -10,22 +9,18 @@ import numpy as np
 
 from crossgap.arrays import Array
 from crossgap.learn.moments import Moments
-from crossgap.learn.networks import normalised_relu, relu
-from crossgap.learn.replay import Replay, Transitions
+from crossgap.learn.networks import joined, mlp, normalised_relu, relu, standardise
+from crossgap.learn.replay import Transitions
 from crossgap.learn.rewards import batch_standardised, caution_at, centred_rewards
-from crossgap.learn.sequences import SequenceReplay
 from crossgap.learn.settings import Settings
 from crossgap.learn.stage import Learner
 from crossgap.learn.steps import Experience, Sizes
-from crossgap.learn.td3 import TD3, Batch, State
 from crossgap.learn.trees import flattened, on_host, refilled
+from crossgap.learn.twin_critics import Batch, State, TwinCritics
 from crossgap.memory import require_memory
-from crossgap.policy import Arrays, Policy
+from crossgap.policy import Arrays
 from crossgap.sim.snapshot import Snapshot, capture, prefixed, restore, section
 from crossgap.sim.streams import Stream
-
-Package = Callable[[Arrays], Policy]
-"""Makes a policy of the actor's weights and the scaling of its inputs."""
 
 
 class Schedule(NamedTuple):
@@ -38,30 +33,30 @@ class Schedule(NamedTuple):
     caution: Any
 
 
-class TD3Learner(Learner):
+class OffPolicyLearner(Learner):
     """Scaling, schedules and checkpoints. A subclass supplies the replay and the networks.
 
     Args:
-        sizes: of the experience.
         settings: the stage's.
         seed: the run's.
-        package: makes the policy.
+        sizes: of the experience.
         batch_shape: the leading axes of one update's batch.
+        noise_size: normal draws for each sample.
     """
 
-    _replay: Replay | SequenceReplay
-    _td3: TD3
+    _replay: Any
+    _rule: TwinCritics
     _state: State
 
     def __init__(
         self,
-        sizes: Sizes,
         settings: Settings,
         seed: int,
-        package: Package,
+        sizes: Sizes,
         batch_shape: tuple[int, ...],
+        noise_size: int,
     ) -> None:
-        self._settings, self._package = settings, package
+        self._settings = settings
         self._rng = np.random.default_rng(Stream.LEARNER.of(seed))
         self._observations, self._truths = Moments(sizes.observation), Moments(sizes.truth)
         self._rewards = Moments(1)
@@ -69,24 +64,12 @@ class TD3Learner(Learner):
         updates = settings.round_length * settings.simulations * settings.updates_per_step
         cycles = max(round(updates / settings.policy_delay), 1)
         self._shape = (cycles, settings.policy_delay, *batch_shape)
-        self._noise_shape = (*self._shape, sizes.action)
-
-    @abstractmethod
-    def _sample(self) -> Any:
-        """The data for one round of updates, or None if there is too little."""
-
-    @abstractmethod
-    def _sample_shapes(self) -> Any:
-        """The shapes and types of `_sample`."""
-
-    @abstractmethod
-    def _batches(self, state: State, sample: Any, noise: Any, schedule: Schedule) -> Batch:
-        """Scale a sample, and arrange it for the networks."""
+        self._noise_shape = (*self._shape, noise_size)
 
     def prepare(self) -> None:
         def learn(state: State, sample: Any, noise: Any, schedule: Schedule) -> tuple[State, Any]:
             batches = self._batches(state, sample, noise, schedule)
-            return self._td3.update(state, batches, schedule.pace)
+            return self._rule.update(state, batches, schedule.pace)
 
         noise = jax.ShapeDtypeStruct(self._noise_shape, np.float32)
         arguments = self._state, self._sample_shapes(), noise, self._schedule(0.0)
@@ -108,11 +91,6 @@ class TD3Learner(Learner):
         self._state, loss = self._update(self._state, sample, noise, self._schedule(progress))
         return float(loss)
 
-    def policy(self, exploring: bool = False) -> Policy:
-        # The target actor averages recent actors, which makes it the steadier one to keep.
-        actor = self._state.actor if exploring else self._state.target_actor
-        return self._package(on_host(actor) | self._observations.scaling())
-
     def snapshot(self) -> Snapshot:
         replay = prefixed(self._replay.snapshot(), "replay")
         return flattened(self._state, "td3") | capture(self._parts()) | replay
@@ -121,6 +99,37 @@ class TD3Learner(Learner):
         self._state = refilled(self._state, snapshot, "td3")
         restore(self._parts(), snapshot)
         self._replay.restore(section(snapshot, "replay"))
+
+    def _actor_weights(self, exploring: bool) -> dict[str, Array]:
+        # The target actor averages recent actors, which makes it the steadier one to keep.
+        actor = self._state.actor if exploring else self._state.target_actor
+        return on_host(actor) | self._observations.scaling()
+
+    def _critic(self, weights: Arrays, inputs: Any, action: Any) -> Any:
+        return mlp(weights, joined(inputs, action), self._critic_activation)
+
+    def _sample(self) -> Any:
+        """The data for one round of updates, or None if there is too little."""
+        if len(self._replay) < min(self._settings.batch_size, self._settings.replay_size):
+            return None
+        return self._replay.sample(self._shape, self._rng)
+
+    def _sample_shapes(self) -> Any:
+        return jax.ShapeDtypeStruct((*self._shape, self._replay.width), np.float32)
+
+    def _batches(self, state: State, sample: Any, noise: Any, schedule: Schedule) -> Batch:
+        """Scale a sample, and arrange it for the networks."""
+        data = self._replay.split(sample)
+        return Batch(
+            actor_inputs=standardise(data.observation, schedule.observations),
+            critic_inputs=(standardise(data.truth, schedule.truths),) * 2,
+            action=data.action,
+            reward=self._scaled_rewards(data, schedule),
+            discount=data.discount,
+            next_actor_inputs=standardise(data.next_observation, schedule.observations),
+            next_critic_inputs=(standardise(data.next_truth, schedule.truths),) * 2,
+            noise=noise,
+        )
 
     def _scaled_rewards(self, data: Transitions, schedule: Schedule) -> Any:
         settings = self._settings

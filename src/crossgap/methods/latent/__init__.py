@@ -1,0 +1,1 @@
+"""Implicit multitask RL (Yamamori and Morimoto): generate, select, then search a latent."""

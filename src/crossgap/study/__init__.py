@@ -1,0 +1,1 @@
+"""Comparing regimes and methods by how well they transfer."""

@@ -1,0 +1,1 @@
+"""Heading a thrown ball to a goal with a planar monopod."""
