@@ -111,7 +111,7 @@ def xl330_error(model, path):
     return float(np.abs(np.interp(time, grid, simulated) - position).mean())
 
 
-def legged_robot(folder, seconds, legs=4, seed=0):
+def legged_robot(folder, seconds, legs=4, seed=0, delay=0.012):
     """A clamped robot with three servos a leg, and one 200 Hz log of it with other joints.
 
     Returns the model's path, the log's path and the true values by parameter name.
@@ -134,7 +134,7 @@ def legged_robot(folder, seconds, legs=4, seed=0):
     spec.compile()
     (folder / "robot.xml").write_text(spec.to_xml())
 
-    truth, names = {"action.delay": 0.012}, [joint.name for joint in spec.joints]
+    truth, names = {"action.delay": delay}, [joint.name for joint in spec.joints]
     for joint, servo in zip(spec.joints, spec.actuators, strict=True):
         values = rng.uniform([0.005, 0.05, 0.05], [0.03, 0.4, 0.3])
         joint.armature, joint.damping[0], joint.frictionloss = values

@@ -43,7 +43,7 @@ class Reversible(Cart):
     """
 
     horizon = 40
-    parameters = {"polarity": 1.0, "paint": 0.0}  # noqa: RUF012
+    parameters = {"polarity": 1.0, "paint": 0.0}
 
     def reset(self, scene, ids, rng):
         scene.qpos[ids] = rng.uniform(-0.9, 0.9, (len(ids), 1))
@@ -66,7 +66,7 @@ class HiddenGoal(Cart):
     """The goal shows only in the reward."""
 
     goals = ("default",)
-    parameters = {"goal": 0.0}  # noqa: RUF012
+    parameters = {"goal": 0.0}
     traced = "centre"
 
     def reset(self, scene, ids, rng):

@@ -15,8 +15,8 @@ class CheetahVelocity(crossgap.Task):
     model = str(files("gymnasium") / "envs/mujoco/assets/half_cheetah.xml")
     control_period = 0.05
     horizon = 200
-    parameters = {"speed": 1.5}  # noqa: RUF012
-    training_steps = 250_000
+    parameters = {"speed": 1.5}
+    training_steps = 400_000
 
     def reset(self, scene, ids, rng):
         scene.qpos[ids] += rng.uniform(-0.1, 0.1, (len(ids), scene.model.nq))

@@ -48,7 +48,7 @@ def convert(sources, out):
         # The gears' friction grows with load, which MuJoCo's does not. Longer windows, and less
         # weight on the largest errors, keep the moments when they stick from deciding the fit.
         "window": 1.0,
-        "outlier": 0.3,
+        "outlier": 0.6,
         "hold_out": "parts",  # every motion shows something else
         "parameters": {pattern: {} for pattern in FITTED},
         "logs": settings,

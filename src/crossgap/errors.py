@@ -2,11 +2,12 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
-Model = TypeVar("Model", bound=BaseModel)
+Model = TypeVar("Model", bound="BaseModel")
 Value = TypeVar("Value")
 
 _MOST_NAMES_LISTED = 12
@@ -38,6 +39,8 @@ def lookup(kind: str, name: str, table: Mapping[str, Value]) -> Value:
 
 def validated(model: type[Model], data: Any, where: str) -> Model:
     """Build a Pydantic model from user data; `where` starts the message if that fails."""
+    from pydantic import ValidationError  # the runtime does without it
+
     try:
         return model.model_validate(data)
     except ValidationError as error:

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from toys import Cart
 
+from crossgap.evaluate.episodes import Episodes
 from crossgap.evaluate.evaluation import run_trials
 from crossgap.evaluate.metrics import outcomes
-from crossgap.evaluate.rollout import Episodes
 from crossgap.policy import Policy
 
 COSTS = [9, 8, 7, 6, 5, 1, 2, 1, 1, 1]

@@ -1,6 +1,5 @@
 import json
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -104,7 +103,7 @@ def test_an_interrupted_adaptation_goes_on_from_its_trials(run, tmp_path, search
     def stop(trial):
         seen.append(trial)
         if len(seen) == 12:
-            signal.raise_signal(signal.SIGINT)
+            raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         adapt(run, out=tmp_path / "a", on_trial=stop, **job)

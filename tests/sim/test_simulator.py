@@ -152,7 +152,7 @@ def test_a_urdf_is_driven_up_to_its_effort_limit(tmp_path):
 
 
 class Loaded(Cart):
-    parameters = {"push": 0.0}  # noqa: RUF012
+    parameters = {"push": 0.0}
 
     def setpoint(self, scene, command):
         return command + scene.parameters["task.push"]

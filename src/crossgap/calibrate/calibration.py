@@ -15,7 +15,7 @@ from crossgap.calibrate.scoring import Comparison, Reloaded
 from crossgap.calibrate.settings import Settings, read_settings
 from crossgap.calibrate.subject import BareModel, Robot
 from crossgap.errors import CrossgapError, validated
-from crossgap.runs.files import write_text
+from crossgap.files import write_text
 from crossgap.sim.task import Task
 from crossgap.tasks.loading import TaskSource, load_task
 

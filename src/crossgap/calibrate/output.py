@@ -16,7 +16,7 @@ from crossgap.calibrate.fit.certainty import Certainty
 from crossgap.calibrate.problem import Problem
 from crossgap.calibrate.results import Gap
 from crossgap.errors import CrossgapError
-from crossgap.runs.files import write_text
+from crossgap.files import require_new_folder, write_text
 from crossgap.sim.fitted import dynamics, set_delay
 from crossgap.sim.model import compile_model
 from crossgap.sim.ranges import Range
@@ -32,8 +32,7 @@ _IN_MODEL = ("body.", "joint.", "actuator.")
 @contextlib.contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """A folder to fill, which takes the place of `path` only once it is complete."""
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise CrossgapError(f"{path} already exists and is not an empty folder; choose another")
+    require_new_folder(path)
     parent = next(folder for folder in path.resolve().parents if folder.exists())
     with tempfile.TemporaryDirectory(prefix=".crossgap-", dir=parent) as scratch:
         draft = Path(scratch) / "draft"

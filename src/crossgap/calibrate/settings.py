@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from crossgap.errors import CrossgapError, validated
-from crossgap.sim.toml_files import dotted, read_toml
+from crossgap.toml_files import dotted, read_toml
 
 Positive = Annotated[FiniteFloat, Field(gt=0)]
 

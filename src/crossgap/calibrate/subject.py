@@ -115,17 +115,14 @@ class JointLevel(_Unscored):
     def __init__(self, task: Task) -> None:
         self.inner = task
         self.model = model_path(task) if getattr(task, "model", None) else ""
-        self.control_period = getattr(task, "control_period", 0.0)
-        self.controller, self.parameters, self.angles = (
-            task.controller,
-            task.parameters,
-            task.angles,
-        )
+        for name in ("control_period", "controller", "parameters", "angles", "tool", "workspace"):
+            setattr(self, name, getattr(task, name, None))
 
     def build(self, spec: mujoco.MjSpec, physics: Physics) -> None:
         self.inner.build(spec, physics)
 
     def setup(self, scene: Scene) -> None:
+        self.inner.controller = self.controller
         self.inner.setup(scene)
         self._signals = joint_signals(scene.model)
 
@@ -163,7 +160,7 @@ class Robot:
         self.model, self.parameters = simulator.model, simulator.parameters
         self.joints = object_names(self.model, "joint")
         self.signals = joint_signals(self.model)
-        self.commands = simulator.task.controller.setpoint_names(self.model)
+        self.commands = list(simulator.task.controller.setpoint_units(self.model))
         readings: Mapping[str, Array] = simulator.task.measure(simulator.scene)
         self.extras = {
             name: readings[name].shape[1] for name in list(readings)[len(self.signals) :]

@@ -9,7 +9,9 @@ import typer
 from crossgap.cli.adapt import adapt
 from crossgap.cli.calibrate import calibrate
 from crossgap.cli.check import check
+from crossgap.cli.deploy import deploy
 from crossgap.cli.evaluate import evaluate
+from crossgap.cli.export import export
 from crossgap.cli.failures import explain
 from crossgap.cli.play import play
 from crossgap.cli.record import record
@@ -25,7 +27,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (record, calibrate, check, train, evaluate, report, play, study, adapt):
+for command in (
+    record,
+    calibrate,
+    check,
+    train,
+    evaluate,
+    report,
+    play,
+    study,
+    export,
+    deploy,
+    adapt,
+):
     app.command()(command)
 
 

@@ -21,6 +21,9 @@ OtherRegime = Annotated[
     str | None, typer.Option("--regime", help=f"{REGIME_HELP} By default, the run's own.")
 ]
 InWorld = Annotated[str | None, typer.Option("--world", help=WORLD_HELP)]
+SafetyFile = Annotated[
+    Path | None, typer.Option("--safety", help="A TOML file that changes the safety rules.")
+]
 Steps = Annotated[int | None, typer.Option("--steps", help="A run's budget, in control steps.")]
 Settings = Annotated[
     list[str] | None,

@@ -18,7 +18,7 @@ from crossgap.tasks.loading import TaskSource
 class TaskEnv(gymnasium.Env):
     """A batch of one: see `TaskVectorEnv`."""
 
-    metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES}
 
     def __init__(
         self,

@@ -1,12 +1,15 @@
 """The paper's measures of an episode."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from crossgap.arrays import Array
-from crossgap.evaluate.rollout import Episodes
-from crossgap.sim.task import Task
+from crossgap.evaluate.episodes import Episodes
+
+if TYPE_CHECKING:
+    from crossgap.runtime.metadata import Metadata
+    from crossgap.sim.task import Task
 
 
 class Outcomes(NamedTuple):
@@ -37,7 +40,7 @@ def held_costs(episodes: Episodes) -> Array:
     return np.take_along_axis(episodes.cost, np.minimum(steps, episodes.length - 1).clip(0), axis=0)
 
 
-def outcomes(episodes: Episodes, task: Task) -> Outcomes:
+def outcomes(episodes: Episodes, task: "Task | Metadata") -> Outcomes:
     """Score each episode."""
     horizon = len(episodes.cost)
     steps = np.arange(horizon)[:, None]

@@ -1,48 +1,17 @@
 """Running one whole episode in every simulation."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from crossgap.arrays import Array
+from crossgap.evaluate.episodes import Episodes
 from crossgap.evaluate.inputs import policy_inputs
 from crossgap.policy import Policy
 from crossgap.sim.scene import Scene
 from crossgap.sim.simulator import Simulator
 
 Recorder = Callable[[Scene], Array]
-
-
-@dataclass(frozen=True)
-class Episodes:
-    """One episode for each simulation. Steps past an episode's end hold no data.
-
-    Attributes:
-        reward: (steps, episodes).
-        cost: (steps, episodes).
-        success: (steps, episodes).
-        length: (episodes,) the number of valid steps.
-        fell: (episodes,) ended in a fall.
-        finished: (episodes,) ended by the task without a fall.
-        broken: (episodes,) ended in a blow-up.
-        records: by name, (steps + 1, episodes, ...), starting with the reset state. What was
-            watched has one row less.
-    """
-
-    reward: Array
-    cost: Array
-    success: Array
-    length: Array
-    fell: Array
-    finished: Array
-    broken: Array
-    records: dict[str, Array]
-
-    @property
-    def valid(self) -> Array:
-        """(steps, episodes): which steps hold data."""
-        return np.arange(len(self.reward))[:, None] < self.length
 
 
 def roll_out(
@@ -59,7 +28,8 @@ def roll_out(
         simulator: is left where the episodes end.
         policy: gets no exploration noise.
         record: what to read from the scene at the start and after each step.
-        watch: inputs of the policy, entries of its new state, or "next_observation", to record.
+        watch: what else to record: the policy's inputs, entries of its new state, its "output" or
+            the "next_observation".
         steps: by default, the horizon.
         rng: for a policy that reads noise.
     """
@@ -77,7 +47,7 @@ def roll_out(
         inputs = policy_inputs(policy, simulator, rng)
         state, action = policy(state, inputs)
         step = simulator.step(action)
-        known = {**inputs, **state, "next_observation": step.observation}
+        known = {**inputs, **state, "output": action, "next_observation": step.observation}
         for name in watch:
             if not index:
                 watched[name] = np.zeros((horizon, *known[name].shape), np.float32)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from crossgap.arrays import Array
-from crossgap.evaluate.rollout import Episodes, roll_out
+from crossgap.evaluate.episodes import Episodes
+from crossgap.evaluate.rollout import roll_out
 from crossgap.learn.blow_ups import BlowUpWatch
 from crossgap.learn.stage import Collector, Resumable
 from crossgap.memory import require_memory

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from crossgap.errors import CrossgapError
+from crossgap.files import write_text
 from crossgap.report.html import data_url, render, svg_url
 from crossgap.report.identification import estimates_or_embedding
 from crossgap.report.motion import record_motion
 from crossgap.report.plots import learning_curves, trajectories
 from crossgap.report.search import search_panels
 from crossgap.report.video import animation
-from crossgap.runs.files import write_text
 from crossgap.runs.run import Run
 
 _MOST_ANIMATIONS = 6

@@ -9,8 +9,8 @@ from matplotlib.patches import Rectangle
 
 from crossgap.errors import CrossgapError
 from crossgap.evaluate.sweep import Axis, Sweep
+from crossgap.files import write_whole
 from crossgap.report.plots import STYLE
-from crossgap.runs.files import write_whole
 
 FORMATS = ("png", "svg", "pdf")
 _MODES = {"set": "", "scale": " (× the model's)", "add": " (added to the model's)"}

@@ -7,9 +7,9 @@ from pathlib import Path
 import imageio_ffmpeg
 
 from crossgap.errors import lookup
+from crossgap.files import write_whole
 from crossgap.report.drawing import ASPECT, Painter, sketch_frames
 from crossgap.report.motion import Clip
-from crossgap.runs.files import write_whole
 
 _MOST_ANIMATION_FRAMES = 100
 

@@ -12,11 +12,12 @@ from crossgap.errors import CrossgapError, validated
 from crossgap.evaluate.metrics import outcomes
 from crossgap.evaluate.rollout import roll_out
 from crossgap.evaluate.worlds.world import World, reference_simulator
+from crossgap.files import write_text
 from crossgap.methods.dynamics import Dynamics
 from crossgap.methods.latent.policy import LatentPolicy
-from crossgap.methods.latent.search import Trial, make_search
+from crossgap.methods.latent.search import Trial, make_search, returns_of
 from crossgap.runs.config import AdaptationRecord
-from crossgap.runs.files import read_arrays, write_text
+from crossgap.runs.files import read_arrays
 from crossgap.runs.run import CONFIG, POLICY, TRIALS, Run, read_config
 from crossgap.runs.writer import RunWriter, locked
 from crossgap.sim.regime import Regime
@@ -54,6 +55,7 @@ class Adaptation:
         seed: of the search.
         target: for a simulated target, its parameters by name; see `adapt`.
         world: for a simulated target, its world.
+        robot: for a robot, a name that tells it from others.
 
     Attributes:
         trials: all so far.
@@ -67,15 +69,15 @@ class Adaptation:
         seed: int = 0,
         target: Mapping[str, float] | None = None,
         world: World | None = None,
+        robot: str | None = None,
     ) -> None:
         self._source = source = run if isinstance(run, Run) else Run(run)
         self._folder = folder = Path(out)
         weights = latent_weights(source)
         self._policy = LatentPolicy(weights)
-        data = {"source": source.checksum, "target": target or {}, "search": search.lower()}
-        record = validated(
-            AdaptationRecord, data | {"seed": seed, "world": world}, "the adaptation"
-        )
+        data: dict = {"source": source.checksum, "target": target or {}, "search": search.lower()}
+        data |= {"seed": seed, "world": world, "robot": robot}
+        record = validated(AdaptationRecord, data, "the adaptation")
         self._search = make_search(search, weights, seed)
         task = source.config.task.seen_from(folder, source.path)
         self._config = source.config.model_copy(update={"adaptation": record, "task": task})
@@ -91,11 +93,11 @@ class Adaptation:
         z = self._search.propose(*self._arrays())
         return Proposal(len(self.trials), z, self._policy.with_latent(z))
 
-    def tell(self, proposal: Proposal, total_reward: float) -> None:
-        """Record the return of a proposal's rollout, where more is better."""
+    def tell(self, proposal: Proposal, total_reward: float | None) -> None:
+        """Record a proposal's return, where more is better; None if its rollout was unsafe."""
         if proposal.number != len(self.trials):
             raise CrossgapError(f"trial {proposal.number} is not the one that is due; ask again")
-        if not math.isfinite(total_reward):
+        if total_reward is not None and not math.isfinite(total_reward):
             raise CrossgapError(f"a trial's return must be a finite number, not {total_reward}")
         with locked(self._folder):
             if Run(self._folder).adaptation_trials != self.trials:
@@ -114,7 +116,7 @@ class Adaptation:
         return Run(self._folder, self._source.given_task)
 
     def _arrays(self) -> tuple[Array, Array]:
-        return np.array([t.z for t in self.trials]), np.array([t.total_reward for t in self.trials])
+        return np.array([t.z for t in self.trials]), returns_of(self.trials)
 
     def _publish(self, finished: bool) -> None:
         best = self.trials[self._search.choose(*self._arrays())]
@@ -148,16 +150,11 @@ def adapt(
         seed: of the search and the rollouts.
         on_trial: called after each trial is saved.
     """
-    if not 1 <= trials <= MOST_TRIALS:
-        raise CrossgapError(f"trials must be from 1 to {MOST_TRIALS:,}, not {trials}")
+    require_trials(trials)
     source = run if isinstance(run, Run) else Run(run)
-    weights, regime = latent_weights(source), source.config.regime
-    context = Dynamics.stored_in(weights, Simulator(source.task, regime).parameters)
-    place = World.load(world) if world else None
-    data = {"source": "", "target": context.target(target, complete=not place), "world": place}
-    record = validated(AdaptationRecord, data, "the target")
-    simulator = reference_simulator(source.task, record.applied_to(regime), threads=1)
-    adaptation = Adaptation(source, out, search, seed, record.target, place)
+    record = simulated_target(source, target, world)
+    simulator = reference_simulator(source.task, record.applied_to(source.config.regime), threads=1)
+    adaptation = Adaptation(source, out, search, seed, record.target, record.world)
     while len(adaptation.trials) < trials:
         proposal = adaptation.ask()
         simulator.seed((*Stream.SEARCH.of(seed), proposal.number))
@@ -169,6 +166,23 @@ def adapt(
         if on_trial:
             on_trial(adaptation.trials[-1])
     return adaptation.finish()
+
+
+def simulated_target(
+    run: Run, target: Mapping[str, float], world: str | Path | Regime | None
+) -> AdaptationRecord:
+    """The arguments of `adapt`, checked and with every factor of the context named in full."""
+    parameters = Simulator(run.task, run.config.regime).parameters
+    context = Dynamics.stored_in(latent_weights(run), parameters)
+    place = World.load(world) if world else None
+    data = {"source": "", "target": context.target(target, complete=not place), "world": place}
+    return validated(AdaptationRecord, data, "the target")
+
+
+def require_trials(trials: int) -> None:
+    """Refuse a number of rollouts that no search can use."""
+    if not 1 <= trials <= MOST_TRIALS:
+        raise CrossgapError(f"trials must be from 1 to {MOST_TRIALS:,}, not {trials}")
 
 
 def latent_weights(run: Run) -> Mapping[str, Array]:

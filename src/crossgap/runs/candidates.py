@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from crossgap.errors import CrossgapError
+from crossgap.files import write_text
 from crossgap.methods.latent.selection import Selection, rate
 from crossgap.methods.latent.settings import LatentSettings
 from crossgap.runs.cluster import run_on_ray
 from crossgap.runs.config import RunConfig
-from crossgap.runs.files import read_arrays, write_text
+from crossgap.runs.files import read_arrays
 from crossgap.runs.jobs import Job
 from crossgap.runs.run import POLICY, SELECTION, Run, candidate_folder
 from crossgap.runs.workers import run_locally

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from crossgap.errors import CrossgapError
-from crossgap.runs.files import write_whole
+from crossgap.files import write_whole
 from crossgap.runs.jobs import Job
 from crossgap.runs.run import CHECKPOINT, CONFIG, POLICY, Run
 from crossgap.runs.workers import ATTEMPTS, OnDone, Worker

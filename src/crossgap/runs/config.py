@@ -2,7 +2,6 @@
 
 import hashlib
 import inspect
-import json
 import os
 import platform
 from importlib.metadata import version
@@ -29,7 +28,7 @@ from crossgap.sim.ranges import Range
 from crossgap.sim.regime import Regime
 from crossgap.sim.simulator import Simulator
 from crossgap.sim.task import Physics, Task
-from crossgap.tasks.loading import BUILT_IN, TaskSource, load_task, task_reference
+from crossgap.tasks.loading import BUILT_IN, TaskSource, load_task, plain_attributes, task_reference
 
 FORMAT_VERSION = 1
 
@@ -62,7 +61,7 @@ class TaskRecord(BaseModel):
         return cls(
             name=name,
             beside_run=_relative(name, run),
-            attributes=_plain(vars(source)) if isinstance(source, Task) else {},
+            attributes=plain_attributes(vars(source)) if isinstance(source, Task) else {},
             fingerprint=fingerprint(simulator),
             observation_size=simulator.observation_size,
             action_size=simulator.action_size,
@@ -107,6 +106,7 @@ class AdaptationRecord(BaseModel):
         source: the checksum of the policy that was adapted.
         target: a simulated target's parameter values by name; empty if the caller ran the trials.
         world: a simulated target's world, if it was not the training regime.
+        robot: the driver, if the target was a robot.
         search: its name.
         seed: of the search and of any simulated rollouts.
     """
@@ -116,6 +116,7 @@ class AdaptationRecord(BaseModel):
     source: str
     target: dict[str, FiniteFloat]
     world: World | None = None
+    robot: str | None = None
     search: str = "guided"
     seed: NonNegativeInt = 0
 
@@ -179,10 +180,3 @@ def _relative(name: str, run: Path) -> str | None:
     if file.endswith(".py") and Path(file).anchor == run.resolve().anchor:
         return f"{Path(os.path.relpath(file, run.resolve())).as_posix()}:{class_name}"
     return None
-
-
-def _plain(attributes: dict[str, Any]) -> dict[str, Any] | None:
-    try:
-        return json.loads(json.dumps(attributes, allow_nan=False))
-    except (TypeError, ValueError):
-        return None

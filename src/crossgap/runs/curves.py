@@ -7,8 +7,8 @@ from tensorboardX.proto.event_pb2 import Event
 from tensorboardX.proto.summary_pb2 import Summary
 from tensorboardX.record_writer import RecordWriter
 
+from crossgap.files import write_whole
 from crossgap.learn.progress import Metrics
-from crossgap.runs.files import write_whole
 
 _NOT_PLOTTED = {"stage", "steps", "seconds", "cpu_seconds"}
 

@@ -1,9 +1,8 @@
-"""Files that are written whole or not at all, and checked when read."""
+"""A run's arrays, in files that are checked when read."""
 
 import json
-import os
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,31 +12,7 @@ from safetensors.numpy import save_file
 
 from crossgap.arrays import Array
 from crossgap.errors import CrossgapError
-
-PARTIAL = ".partial"
-
-
-def write_whole(path: Path, write: Callable[[Path], object]) -> None:
-    """Have `write` fill a temporary file, then put that in place of `path` in one step."""
-    partial = path.with_name(path.name + PARTIAL)
-    try:
-        partial.touch()
-        mode = partial.stat().st_mode
-        write(partial)
-        partial.chmod(mode)  # safetensors makes its files private
-        with partial.open("r+b") as file:
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except (OSError, SafetensorError) as error:
-        raise CrossgapError(f"cannot write {path}: {getattr(error, 'strerror', error)}") from None
-    finally:
-        if partial.is_file():
-            partial.unlink()
-
-
-def write_text(path: Path, text: str) -> None:
-    """Write UTF-8 text."""
-    write_whole(path, lambda partial: partial.write_text(text, encoding="utf-8"))
+from crossgap.files import write_whole
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Array], notes: Mapping[str, Any]) -> None:
@@ -45,7 +20,10 @@ def write_arrays(path: Path, arrays: Mapping[str, Array], notes: Mapping[str, An
     packed = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     text = json.dumps(notes)
     header = {"crossgap": json.dumps({"notes": text, "crc32": _checksum(packed, text)})}
-    write_whole(path, lambda partial: save_file(packed, partial, header))
+    try:
+        write_whole(path, lambda partial: save_file(packed, partial, header))
+    except SafetensorError as error:
+        raise CrossgapError(f"cannot write {path}: {error}") from None
 
 
 def read_arrays(path: Path) -> tuple[dict[str, Array], dict[str, Any]]:

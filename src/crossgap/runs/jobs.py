@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from crossgap.arrays import Array
 from crossgap.evaluate.evaluation import Evaluation
 from crossgap.evaluate.worlds.world import World
-from crossgap.runs.files import write_text
+from crossgap.files import write_text
 from crossgap.runs.run import Run, read_records
 from crossgap.sim.scene import Scene
 

@@ -18,7 +18,7 @@ from crossgap.evaluate.worlds.world import World, reference_simulator
 from crossgap.learn.progress import Metrics
 from crossgap.methods.evidence import Evidence, Subject
 from crossgap.methods.latent.policy import Encoded, LatentPolicy
-from crossgap.methods.latent.search import Trial
+from crossgap.methods.latent.search import Trial, returns_of
 from crossgap.methods.latent.selection import Selection
 from crossgap.methods.registry import find_method
 from crossgap.policy import Policy
@@ -112,6 +112,12 @@ class Run:
         return record.applied_to(self.config.regime) if record else self.config.regime
 
     @property
+    def needs_adapting(self) -> bool:
+        """Whether it has a latent that is still zero."""
+        latent = isinstance(self.policy, LatentPolicy) and self.policy.weights["z"].size > 0
+        return latent and not self.config.adaptation
+
+    @property
     def checksum(self) -> str:
         """Identifies the policy."""
         return hashlib.sha256((self.path / POLICY).read_bytes()).hexdigest()[:16]
@@ -182,7 +188,7 @@ class Run:
             trials,
             seed,
             candidates=[candidate.policy for candidate in self.candidates],
-            returns=[trial.total_reward for trial in self.adaptation_trials],
+            returns=returns_of(self.adaptation_trials).tolist(),
         )
         return measure(subject)
 
@@ -194,10 +200,15 @@ class Run:
         record: Mapping[str, Recorder] | None = None,
     ) -> Trials:
         """The episodes behind `evaluate`, with whatever `record` reads from the scene."""
-        policy, regime = self.policy, regime or self.regime
-        if isinstance(policy, LatentPolicy) and not self.config.adaptation:
-            policy = Encoded.of(policy, reference_simulator(self.task, regime))
+        regime = regime or self.regime
+        policy = self.informed_policy(regime)
         return run_trials(self.task, policy, regime, trials, seed, record, self.threads)
+
+    def informed_policy(self, regime: str | Path | Regime) -> Policy:
+        """`policy`, but one that `needs_adapting` is told each simulation's true context."""
+        if not self.needs_adapting:
+            return self.policy
+        return Encoded.of(self.policy, reference_simulator(self.task, regime))
 
     def _place(self, regime: Place, world: Place) -> Regime:
         if regime and world:

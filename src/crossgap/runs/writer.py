@@ -9,11 +9,12 @@ from filelock import FileLock, Timeout
 
 from crossgap.arrays import Array
 from crossgap.errors import CrossgapError
+from crossgap.files import PARTIAL, write_text
 from crossgap.learn.progress import Metrics
 from crossgap.learn.store import Store
 from crossgap.runs.config import FORMAT_VERSION, RunConfig
 from crossgap.runs.curves import write_curves
-from crossgap.runs.files import PARTIAL, read_arrays, write_arrays, write_text
+from crossgap.runs.files import read_arrays, write_arrays
 from crossgap.runs.run import CHECKPOINT, CONFIG, METRICS, POLICY
 
 _LOCK = ".lock"

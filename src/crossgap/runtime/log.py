@@ -21,6 +21,18 @@ def column_names(name: str, size: int) -> list[str]:
     return [f"{name}.{element}" for element in ("xyz"[:size] if size <= 3 else range(size))]
 
 
+def by_column(signals: Mapping[str, ArrayLike]) -> dict[str, float]:
+    """Numbers and vectors as single numbers, under their `column_names`."""
+    columns: dict[str, float] = {}
+    for name, value in signals.items():
+        if isinstance(value, float):
+            columns[name] = float(value)
+        else:
+            cells = np.asarray(value, float).ravel().tolist()
+            columns.update(zip(column_names(name, len(cells)), cells, strict=True))
+    return columns
+
+
 def as_text(cell: str) -> str:
     """A CSV cell that a spreadsheet shows, and never runs as a formula."""
     return f"'{cell}" if cell.lstrip(" ").startswith(tuple("=+-@\t\r")) else cell
@@ -32,16 +44,16 @@ class LogWriter:
     def __init__(self, path: Path) -> None:
         self._file = path.open("x", newline="", encoding="utf-8", buffering=1)
         self._rows = csv.writer(self._file, lineterminator="\n")
-        self._signals: list[str] = []
+        self._names: list[str] = []
 
     def write(self, time: float, signals: Mapping[str, ArrayLike]) -> None:
-        """Add what was read at `time` (s) and the commands sent then. Names never change."""
-        if not self._signals:
-            self._signals = list(signals)
-            names = [c for name in signals for c in column_names(name, np.size(signals[name]))]
-            self._rows.writerow(["time", *map(as_text, names), VERSION_COLUMN])
-        cells = np.concatenate([np.ravel(signals[name]) for name in self._signals], dtype=float)
-        self._rows.writerow([round(time, 9), *cells.tolist(), FORMAT_VERSION])
+        """Add the readings at `time` (s) and the commands sent then. Names never change."""
+        columns = by_column(signals)
+        if not self._names:
+            self._names = list(columns)
+            self._rows.writerow(["time", *map(as_text, self._names), VERSION_COLUMN])
+        cells = [columns.get(name, "") for name in self._names]
+        self._rows.writerow([round(time, 9), *cells, FORMAT_VERSION])
 
     def __enter__(self) -> Self:
         return self

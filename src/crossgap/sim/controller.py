@@ -9,7 +9,7 @@ from mujoco.batch import Batch
 from crossgap.arrays import Array
 from crossgap.errors import CrossgapError
 from crossgap.sim.fields.actuators import actuator_fields
-from crossgap.sim.names import object_names
+from crossgap.sim.names import object_names, scalar_joints
 from crossgap.sim.parameters import Field
 from crossgap.sim.scene import NO_STAGE, VELOCITY_STAGE, Scene
 
@@ -49,9 +49,9 @@ class Controller(ABC):
             ticks: the period in reference timesteps, for all or as (simulations,).
         """
 
-    def setpoint_names(self, model: mujoco.MjModel) -> list[str]:
-        """What logs call each element of a setpoint, before `.cmd`."""
-        return [f"setpoint{index}" for index in range(self.setpoint_size)]
+    def setpoint_units(self, model: mujoco.MjModel) -> dict[str, str]:
+        """The unit of each element of a setpoint, by the name that logs give it before `.cmd`."""
+        return {f"setpoint{index}": "" for index in range(self.setpoint_size)}
 
     def whole_ticks(self, ticks: Array, rng: np.random.Generator) -> Array:
         """Round jittered periods to whole reference timesteps, without biasing their mean."""
@@ -96,9 +96,14 @@ class Actuators(Controller):
             strengths[joints[model.actuator_trnid[actuator, 0]]] = float(force * gear)
         return strengths
 
-    def setpoint_names(self, model: mujoco.MjModel) -> list[str]:
-        inputs = zip(object_names(model, "actuator"), model.actuator_ctrlnum, strict=True)
-        return [name if n == 1 else f"{name}.{i}" for name, n in inputs for i in range(n)]
+    def setpoint_units(self, model: mujoco.MjModel) -> dict[str, str]:
+        units = {}
+        for index, name in enumerate(object_names(model, "actuator")):
+            if (size := model.actuator_ctrlnum[index]) == 1:
+                units[name] = _control_unit(model, index)
+            else:
+                units |= {f"{name}.{element}": "" for element in range(size)}
+        return units
 
     def bind(self, scene: Scene, coarse: bool) -> list[Field]:
         self._batch = scene.batch
@@ -110,6 +115,24 @@ class Actuators(Controller):
         self._ctrl[:] = setpoint
         self._applied[:] = disturbance
         run_for(self._batch, ticks, self._tick)
+
+
+def _control_unit(model: mujoco.MjModel, actuator: int) -> str:
+    """Of a plain motor or servo on one joint with no gear. Any other's is the model's own."""
+    if model.actuator_trntype[actuator] != int(mujoco.mjtTrn.mjTRN_JOINT):
+        return ""
+    integrates = model.actuator_dyntype[actuator] == int(mujoco.mjtDyn.mjDYN_INTEGRATOR)
+    unit = scalar_joints(model).get(object_names(model, "joint")[model.actuator_trnid[actuator, 0]])
+    if not unit or model.actuator_gear[model.actuator_outadr[actuator], 0] != 1:
+        return ""
+    gain, (_, stiffness, damping) = (
+        model.actuator_gainprm[actuator, 0],
+        -model.actuator_biasprm[actuator, :3],
+    )
+    if stiffness or damping:
+        follows = f"{unit}/s" if integrates or not stiffness else unit
+        return follows if gain == (stiffness or damping) else ""
+    return {"rad": "N·m", "m": "N"}[unit] if gain == 1 and not integrates else ""
 
 
 def run_for(batch: Batch, ticks: Array | int, tick: float) -> None:

@@ -5,6 +5,7 @@ import mujoco
 from crossgap.errors import unknown_name
 
 _COUNTS = {"body": "nbody", "joint": "njnt", "actuator": "nactuator"}
+_JOINT_UNITS = {int(mujoco.mjtJoint.mjJNT_HINGE): "rad", int(mujoco.mjtJoint.mjJNT_SLIDE): "m"}
 
 
 def object_names(model: mujoco.MjModel, kind: str) -> list[str]:
@@ -20,3 +21,9 @@ def object_id(model: mujoco.MjModel, kind: str, name: str) -> int:
     if name not in names:
         raise unknown_name(kind, name, names)
     return names.index(name)
+
+
+def scalar_joints(model: mujoco.MjModel) -> dict[str, str]:
+    """The unit of each hinge and slide, by name."""
+    joints = zip(object_names(model, "joint"), model.jnt_type.tolist(), strict=True)
+    return {name: _JOINT_UNITS[kind] for name, kind in joints if kind in _JOINT_UNITS}

@@ -12,7 +12,7 @@ from crossgap.errors import CrossgapError, unknown_name, validated
 from crossgap.sim.fitted import read_fitted
 from crossgap.sim.parameters import Group, Parameters
 from crossgap.sim.ranges import Range, matching
-from crossgap.sim.toml_files import dotted, holds_values, read_toml
+from crossgap.toml_files import dotted, holds_values, read_toml
 
 BUILT_IN: dict[str, tuple[Group, ...]] = {
     "nr": (),

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from crossgap.arrays import Array, Ids
 from crossgap.sim.controller import Controller, run_for
-from crossgap.sim.names import object_id
+from crossgap.sim.names import object_id, scalar_joints
 from crossgap.sim.parameters import TINY, Field
 from crossgap.sim.scene import VELOCITY_STAGE, Scene
 
@@ -76,8 +76,8 @@ class VelocityServo(Controller):
     def strengths(self, model: mujoco.MjModel) -> dict[str, float]:
         return dict(zip(self._joints, self._torque_limit.tolist(), strict=True))
 
-    def setpoint_names(self, model: mujoco.MjModel) -> list[str]:
-        return self._joints
+    def setpoint_units(self, model: mujoco.MjModel) -> dict[str, str]:
+        return {joint: f"{scalar_joints(model)[joint]}/s" for joint in self._joints}
 
     def bind(self, scene: Scene, coarse: bool) -> list[Field]:
         model = scene.model

@@ -17,6 +17,8 @@ class Stream(IntEnum):
     EVIDENCE = 9
     SELECTION = 10
     SEARCH = 11
+    EXPORT = 12
+    ROBOT = 13
 
     def of(self, seed: int) -> tuple[int, int]:
         """Entropy for a NumPy generator or a `Simulator`."""

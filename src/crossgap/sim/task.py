@@ -59,6 +59,10 @@ class Task(ABC):
         angles: measurements that wrap around at ±π.
         traced: the site whose path the report plots; by default, whatever moves most.
         tool: a pattern for the geoms that touch the work, which some worlds reshape.
+        observed: the unit of each element of the observation, by name and in order. By default,
+            an element that copies a measurement has its name.
+        commanded: the same for the command. By default, those of the controller's setpoints.
+        workspace: the lowest and highest safe value on a robot, by element of a measurement.
         training_steps: control steps that the default preset trains for without randomisation.
         paper_episodes: episodes that the paper preset trains for.
     """
@@ -74,6 +78,9 @@ class Task(ABC):
     angles: Sequence[str] = ()
     traced: str | None = None
     tool: str | None = None
+    observed: Mapping[str, str] | None = None
+    commanded: Mapping[str, str] | None = None
+    workspace: Mapping[str, tuple[float, float]] = {}
     training_steps: int = 200_000
     paper_episodes: int = 28_000
 

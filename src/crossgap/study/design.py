@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 from crossgap.errors import CrossgapError, validated
 from crossgap.evaluate.worlds.world import TARGETS
 from crossgap.sim.task import Physics
-from crossgap.sim.toml_files import read_toml
+from crossgap.toml_files import read_toml
 
 _MOST_SEEDS = 1000
 
@@ -39,7 +39,7 @@ class Design(BaseModel):
     physics: Physics = "coarse"
     settings: dict[str, Any] = {}
     method_settings: dict[str, dict[str, Any]] = {}
-    robot_trials: dict[str, str] = {}
+    robot_trials: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -74,7 +74,9 @@ def load_design(source: str | Path | Design, changes: dict[str, Any]) -> Design:
         design = validated(Design, data, str(path))
         for key in ("tasks", "regimes", "worlds"):
             data[key] = [_beside(path, name) for name in getattr(design, key)]
-        data["robot_trials"] = {k: _beside(path, v) for k, v in design.robot_trials.items()}
+        data["robot_trials"] = [
+            str(path.parent / Path(p).expanduser()) for p in design.robot_trials
+        ]
     elif str(source).lower() == "paper":
         data = {"name": "Crossing the Gap", "tasks": ["reach", "push", "slide"]}
         data["methods"] = ["conservative", "adaptive", "uposi", "epi"]

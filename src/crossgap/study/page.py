@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from crossgap.evaluate.evaluation import Summary, mean_summary
+from crossgap.evaluate.summary import Summary, mean_summary
+from crossgap.files import write_text
 from crossgap.report.html import render, svg_url
-from crossgap.runs.files import write_text
 from crossgap.study.cells import Cell
 from crossgap.study.plots import path_plots, ranking_plot
 from crossgap.study.ranking import CellResult

@@ -6,8 +6,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from crossgap.evaluate.evaluation import Evaluation, Summary
-from crossgap.runs.files import write_text
+from crossgap.deploy.results import Deployment
+from crossgap.errors import CrossgapError
+from crossgap.evaluate.evaluation import Evaluation
+from crossgap.evaluate.summary import Summary
+from crossgap.files import write_text
 from crossgap.runs.run import Run
 from crossgap.runtime.log import as_text
 from crossgap.study.cells import Cell
@@ -23,14 +26,14 @@ class Results(BaseModel):
 
     Attributes:
         rankings: one over all tasks if there are several, then one for each.
-        robot: trials that `deploy` logged, by the name that the design gives them.
+        deployments: the design's `robot_trials`.
     """
 
     format_version: int = FORMAT_VERSION
     design: Design
     rankings: list[Ranking]
     cells: list[CellResult]
-    robot: dict[str, Summary] = {}
+    deployments: list[Deployment] = []
 
     @property
     def failures(self) -> list[CellResult]:
@@ -44,7 +47,18 @@ def gather(design: Design, cells: list[Cell], failures: dict[Path, str]) -> Resu
     tasks = dict.fromkeys(cell.task for cell in results)
     rankings = [rank(task, [cell for cell in results if cell.task == task]) for task in tasks]
     overall = [rank("All tasks", results)] if len(tasks) > 1 else []
-    return Results(design=design, rankings=overall + rankings, cells=results)
+    return Results(
+        design=design, rankings=overall + rankings, cells=results, deployments=deployed(design)
+    )
+
+
+def deployed(design: Design) -> list[Deployment]:
+    """The design's `robot_trials`, which must have scores."""
+    deployments = [Deployment.load(folder) for folder in design.robot_trials]
+    for folder, deployment in zip(design.robot_trials, deployments, strict=True):
+        if not deployment.goals:
+            raise CrossgapError(f"the trials in {folder} have no `cost` and `success` to report")
+    return deployments
 
 
 def write_tables(results: Results, out: Path) -> None:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from crossgap.errors import CrossgapError
+from crossgap.files import write_text
 from crossgap.runs.cluster import run_on_ray
-from crossgap.runs.files import write_text
 from crossgap.runs.jobs import Job
 from crossgap.runs.run import CONFIG
 from crossgap.runs.workers import run_locally
@@ -14,7 +14,7 @@ from crossgap.runs.writer import RunWriter, locked
 from crossgap.study.cells import Cell, plan_cells
 from crossgap.study.design import Design, load_design
 from crossgap.study.page import write_page
-from crossgap.study.results import Results, gather, write_tables
+from crossgap.study.results import Results, deployed, gather, write_tables
 
 STUDY = "study.json"
 
@@ -43,6 +43,7 @@ def run_study(
     if workers < 0:
         raise CrossgapError("the number of workers must be at least 0")
     folder, design = Path(out), load_design(design, changes)
+    deployed(design)
     cells = {cell.job.folder: cell for cell in plan_cells(design, folder)}
     failures: dict[Path, str] = {}
 

@@ -1,17 +1,16 @@
 """Finding a task by its built-in name or as `path/to/file.py:Class`."""
 
-import hashlib
 import importlib
-import importlib.util
 import inspect
+import json
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-from crossgap.errors import CrossgapError, lookup, unknown_name
+from crossgap.errors import CrossgapError, unknown_name
 from crossgap.sim.task import Task
+from crossgap.user_code import find_class, names_a_file
 
 BUILT_IN = {
     "reach": "crossgap.tasks.sawyer.reach:Reach",
@@ -51,38 +50,19 @@ def task_reference(task: Task) -> str:
     return f"{Path(source).resolve() if source else cls.__module__}:{cls.__qualname__}"
 
 
+def plain_attributes(attributes: dict[str, Any]) -> dict[str, Any] | None:
+    """An object's attributes as JSON data; None if they are more than that."""
+    try:
+        return json.loads(json.dumps(attributes, allow_nan=False))
+    except (TypeError, ValueError):
+        return None
+
+
 def _find_class(source: str) -> type[Task]:
     if source.lower() in BUILT_IN:
         module_name, _, name = BUILT_IN[source.lower()].partition(":")
         return getattr(importlib.import_module(module_name), name)
-    file, _, name = (source, "", "") if source.endswith(".py") else source.rpartition(":")
-    if not file.endswith(".py"):
+    if not names_a_file(source):
         error = unknown_name("task", source, BUILT_IN)
         raise CrossgapError(f"{error}, or give your own as path/to/file.py:Class")
-    module = _import_file(Path(file).expanduser())
-    tasks = {
-        key: value
-        for key, value in vars(module).items()
-        if isinstance(value, type) and issubclass(value, Task) and value is not Task
-    }
-    if name:
-        return lookup(f"task class in {file}:", name, tasks)
-    own = [cls for cls in tasks.values() if cls.__module__ == module.__name__]
-    if len(own) != 1:
-        names = ", ".join(tasks) or "it defines no subclass of crossgap.Task"
-        raise CrossgapError(f"name the class as {file}:Class ({names})")
-    return own[0]
-
-
-def _import_file(path: Path) -> ModuleType:
-    if not path.is_file():
-        raise CrossgapError(f"there is no task file {path}")
-    path = path.resolve()
-    name = f"crossgap_task_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec is not None  # always found for a .py file
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # lets the file import its neighbours
-    exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    return module
+    return find_class(source, "task", lambda cls: issubclass(cls, Task) and cls is not Task)

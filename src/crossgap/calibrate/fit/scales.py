@@ -1,6 +1,5 @@
 """How large each kind of parameter plausibly is, for a robot and its logs."""
 
-
 import mujoco
 import numpy as np
 

@@ -32,8 +32,8 @@ class Excitation(ABC):
     with_objects: Array
 
     @abstractmethod
-    def start(self, scene: Scene, ids: Ids) -> None:
-        """Adjust the start that the task gave each run."""
+    def place(self, scene: Scene, ids: Ids, run: int) -> None:
+        """Adjust the start that the task gave the simulations `ids`, for one run."""
 
     @abstractmethod
     def setpoints(self, scene: Scene, state: Array, step: int) -> Array:
@@ -79,25 +79,27 @@ class Sweeps(Excitation):
             and joints.index(joint) == command
         }
         self._nominal = mujoco.MjData(model)
-
-    def start(self, scene: Scene, ids: Ids) -> None:
-        model = self._robot.model
-        self._origin, self._centre, self._swing = np.zeros((3, _RUNS, len(self._robot.commands)))
-        for command, joint in self._steered.items():
-            position = scene.qpos[:, model.jnt_qposadr[joint]]
+        self._origin, self._centre, self._swing = np.zeros((3, _RUNS, len(robot.commands)))
+        self._cells = model.jnt_qposadr[list(self._steered.values())]
+        self._inside = np.zeros((2, len(self._steered)))
+        for index, (command, joint) in enumerate(self._steered.items()):
             low, high = model.jnt_range[joint] if model.jnt_limited[joint] else (-1e3, 1e3)
-            if self._robot.follows_position(command):
-                ends = np.sort([limit[command] / self._gear(command) for limit in self._limits])
+            if robot.follows_position(command):
+                ends = np.sort([limit[command] / self._gear(command) for limit in limits])
                 low, high = max(low, ends[0]), min(high, ends[1])
             margin = min(0.15 * (high - low), 0.3)
             swing = min(_SWING[bool(model.jnt_type[joint] == HINGE)], 0.3 * (high - low))
-            position[:] = position.clip(low + margin, high - margin)
-            self._origin[:, command], self._swing[:, command] = position, swing
-            self._centre[:, command] = position.clip(low + margin + swing, high - margin - swing)
+            self._inside[:, index], self._swing[:, command] = (low + margin, high - margin), swing
+
+    def place(self, scene: Scene, ids: Ids, run: int) -> None:
+        cells = np.ix_(ids, self._cells)
+        scene.qpos[cells] = scene.qpos[cells].clip(*self._inside)
 
     def setpoints(self, scene: Scene, state: Array, step: int) -> Array:
         robot, model, period = self._robot, self._robot.model, self._robot.task.control_period
         (low, high), rate = self._limits, min(0.25 / period, 10.0)
+        if not step:
+            self._start_from(state[:, self._cells])
         before, now, after = (
             self._reference((step + ahead) * period) for ahead in (-0.5, 0.5, 1.5)
         )
@@ -127,6 +129,11 @@ class Sweeps(Excitation):
                 shake = model.dof_M0[dofs[index]] * rate**2 * 3 * swing
                 setpoints[:, command] = (torques[:, index] + shake) / (gear * gain)
         return setpoints.clip(low, high)
+
+    def _start_from(self, positions: Array) -> None:
+        commands, (low, high) = list(self._steered), self._inside
+        swing, self._origin[:, commands] = self._swing[:, commands], positions
+        self._centre[:, commands] = positions.clip(low + swing, high - swing)
 
     def _gear(self, command: int) -> float:
         robot = self._robot

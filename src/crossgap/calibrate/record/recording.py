@@ -3,33 +3,31 @@
 import contextlib
 from pathlib import Path
 
-import mujoco
 import numpy as np
-from numpy.typing import ArrayLike
 
-from crossgap.arrays import Array, Ids
+from crossgap.arrays import Array
 from crossgap.calibrate.logs.files import WORLD
 from crossgap.calibrate.output import new_folder, write_regime
-from crossgap.calibrate.record.excitation import Excitation, Sweeps
-from crossgap.calibrate.record.sawyer import SawyerRuns
-from crossgap.calibrate.subject import FREE, JointLevel, Robot, parked
+from crossgap.calibrate.record.recorded import Recorded, start_runs
+from crossgap.calibrate.subject import FREE, Robot
 from crossgap.errors import CrossgapError
+from crossgap.evaluate.worlds.world import World
 from crossgap.runtime.log import LogWriter
-from crossgap.sim import contract
 from crossgap.sim.ranges import matching, scaled, uniform
 from crossgap.sim.regime import Regime
-from crossgap.sim.scene import Scene
 from crossgap.sim.simulator import Simulator
 from crossgap.sim.task import Task
 from crossgap.tasks.loading import TaskSource, load_task
-from crossgap.tasks.sawyer.arm import SawyerTask
-from crossgap.tasks.sawyer.slide import Slide
 
 _FEWEST_ROWS = 10
 
 
 def record(
-    task: TaskSource, out: str | Path, regime: str | Path | Regime | None = None, seed: int = 0
+    task: TaskSource,
+    out: str | Path,
+    regime: str | Path | Regime | None = None,
+    seed: int = 0,
+    world: str | Path | Regime | None = None,
 ) -> list[Path]:
     """Run excitation commands in one simulated world, and write a CSV log of each run.
 
@@ -39,60 +37,29 @@ def record(
         regime: the world is one draw from it. By default, joints, servo gains and loose objects
             differ from the model, commands are late and encoders are noisy.
         seed: of the world, the commands and the noise.
+        world: in place of a regime, as for `evaluate`. `world.toml` then lacks its effects.
     """
     if seed < 0:
         raise CrossgapError("the seed must be at least 0")
+    if regime and world:
+        raise CrossgapError("give a regime or a world, not both")
     with new_folder(Path(out)) as folder:
-        robot = Robot(load_task(task))
-        recorded = _Recorded(robot, np.random.default_rng(seed))
-        world = _one_world(recorded, regime or _hidden_differences(robot), seed)
-        runs = recorded.excitation
-        simulator = Simulator(recorded, world, len(runs.names), seed=seed)
-        simulator.reset()
-        paths = [folder / f"{index:02}-{name}.csv" for index, name in enumerate(runs.names)]
-        lengths = _play(simulator, robot, paths)
+        recorded = Recorded(load_task(task), seed)
+        driven: Task = recorded
+        if world:
+            driven, regime = World.load(world).applied(recorded)
+        truth = _one_world(driven, regime or _hidden_differences(recorded.robot), seed)
+        simulator = Simulator(driven, truth, len(recorded.goals), seed=seed)
+        paths = [folder / f"{index:02}-{name}.csv" for index, name in enumerate(recorded.goals)]
+        lengths = _play(simulator, paths)
         for path in np.array(paths)[lengths < _FEWEST_ROWS]:
             path.unlink()
         if lengths.max() < _FEWEST_ROWS:
             cause = simulator.last_blow_up or "a joint reached its limit"
             raise CrossgapError(f"every run stopped within {_FEWEST_ROWS} steps: {cause}")
         comment = "The true values of the simulated world in which these logs were recorded."
-        write_regime(folder / WORLD, comment, model=world.model, base=world.base)
+        write_regime(folder / WORLD, comment, model=truth.model, base=truth.base)
     return [Path(out) / path.name for path in np.array(paths)[lengths >= _FEWEST_ROWS]]
-
-
-class _Recorded(JointLevel):
-    """Starts each simulation for one run of an excitation."""
-
-    def __init__(self, robot: Robot, rng: np.random.Generator) -> None:
-        task = robot.task.inner
-        super().__init__(task)
-        self._limits = _setpoint_limits(task, robot)
-        self._loose = [
-            signal.cells
-            for signal in robot.signals
-            if robot.model.jnt_type[signal.joint] == FREE and signal.kind == "pos"
-        ]
-        self.excitation: Excitation = (
-            SawyerRuns(isinstance(task, Slide))
-            if isinstance(task, SawyerTask)
-            else Sweeps(robot, self._limits, rng)
-        )
-
-    def command_limits(self, model: mujoco.MjModel) -> tuple[ArrayLike, ArrayLike]:
-        return self._limits
-
-    def reset(self, scene: Scene, ids: Ids, rng: np.random.Generator) -> None:
-        self.inner.reset_to_goal(scene, ids, rng, self.inner.goals[0])
-        self.excitation.start(scene, ids)
-        for cells in self._loose:
-            scene.qpos[~self.excitation.with_objects, cells] = parked(scene.model)[cells]
-
-
-def _setpoint_limits(task: Task, robot: Robot) -> tuple[Array, Array]:
-    if type(task).setpoint is Task.setpoint:
-        return contract.command_limits(task, robot.model)
-    return task.controller.limits(robot.model)
 
 
 def _hidden_differences(robot: Robot) -> Regime:
@@ -115,9 +82,9 @@ def _hidden_differences(robot: Robot) -> Regime:
     return Regime(parameters={key: ranges[key] for key in ranges if matching(key, names)})
 
 
-def _one_world(recorded: _Recorded, regime: str | Path | Regime, seed: int) -> Regime:
+def _one_world(task: Task, regime: str | Path | Regime, seed: int) -> Regime:
     """A regime with no spread, at one draw from `regime`."""
-    simulator = Simulator(recorded, regime, len(recorded.excitation.names), threads=1)
+    simulator = Simulator(task, regime, threads=1)
     table, regime = simulator.parameters, simulator.regime
     values = table.draw(1, np.random.default_rng(seed))[0]
     drawn = {
@@ -127,12 +94,11 @@ def _one_world(recorded: _Recorded, regime: str | Path | Regime, seed: int) -> R
     return Regime(model=regime.model, base=regime.base | drawn)
 
 
-def _play(simulator: Simulator, robot: Robot, paths: list[Path]) -> Array:
+def _play(simulator: Simulator, paths: list[Path]) -> Array:
     """Write each run until it ends, blows up or reaches a joint's limit. Returns their lengths."""
-    assert isinstance(simulator.task, _Recorded)
-    scene, model, runs = simulator.scene, robot.model, simulator.task.excitation
+    task = start_runs(simulator)
+    scene, robot, model, runs = simulator.scene, task.robot, task.robot.model, task.excitation
     sizes = {signal.name: len(signal.columns) for signal in robot.signals} | robot.extras
-    loose = tuple(f"{name}." for j, name in enumerate(robot.joints) if robot.is_loose(j))
     limited = [s for s in robot.signals if s.unit in ("rad", "m") and model.jnt_limited[s.joint]]
     cells, (low, high) = (
         [s.cells.start for s in limited],
@@ -153,7 +119,7 @@ def _play(simulator: Simulator, robot: Robot, paths: list[Path]) -> Array:
                 row = {
                     name: reading
                     for name, reading in zip(sizes, readings, strict=True)
-                    if runs.with_objects[run] or not name.startswith(loose)
+                    if runs.with_objects[run] or not name.startswith(task.objects)
                 }
                 row |= {f"{name}.cmd": sent[run, i] for i, name in enumerate(robot.commands)}
                 writers[run].write(float(scene.field("time")[run]), row)

@@ -42,15 +42,15 @@ class SawyerRuns(Excitation):
         self.with_objects = np.arange(len(self.names)) >= self._paper
         self._hand = Reach()  # for its Cartesian control, which suits every scene with this arm
 
-    def start(self, scene: Scene, ids: Ids) -> None:
-        self._hand.setup(scene)
-        scene.qpos[: self._paper, :7] = arm.NEUTRAL_POSE
-        if self.with_objects.any():
+    def place(self, scene: Scene, ids: Ids, run: int) -> None:
+        if self.with_objects[run]:
             scene.update_positions(ids)
-            puck = scene.joint_pos("puck")
-            puck[self._paper :, :2] = scene.body_pos("panel")[self._paper :, :2]
+            scene.joint_pos("puck")[ids, :2] = scene.body_pos("panel")[ids, :2]
+        else:
+            scene.qpos[ids, :7] = arm.NEUTRAL_POSE
 
     def setpoints(self, scene: Scene, state: Array, step: int) -> Array:
+        self._hand.setup(scene)
         step -= 1  # a step at rest tells a replay what was commanded before the motion began
         angle, count = 2 * np.pi * _PERIOD * step, len(self.names)
         velocity = np.zeros((count, 3))

@@ -35,8 +35,8 @@ class ImperfectDrive(Controller):
     def strengths(self, model: mujoco.MjModel) -> dict[str, float]:
         return self.inner.strengths(model)
 
-    def setpoint_names(self, model: mujoco.MjModel) -> list[str]:
-        return self.inner.setpoint_names(model)
+    def setpoint_units(self, model: mujoco.MjModel) -> dict[str, str]:
+        return self.inner.setpoint_units(model)
 
     def whole_ticks(self, ticks: Array, rng: np.random.Generator) -> Array:
         return self.inner.whole_ticks(ticks, rng)

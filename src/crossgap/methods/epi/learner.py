@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from crossgap.arrays import Array
-from crossgap.evaluate.rollout import Episodes
+from crossgap.evaluate.episodes import Episodes
 from crossgap.learn import ppo
 from crossgap.learn.adam import descend, zero_moments
 from crossgap.learn.episodes import Recent

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crossgap.arrays import Array
-from crossgap.evaluate.rollout import Episodes
+from crossgap.evaluate.episodes import Episodes
 from crossgap.learn.networks import joined
 from crossgap.methods.dynamics import Dynamics
 from crossgap.methods.epi.settings import EpiSettings

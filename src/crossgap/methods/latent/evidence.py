@@ -3,8 +3,9 @@
 import numpy as np
 
 from crossgap.arrays import Array
+from crossgap.evaluate.episodes import Episodes
 from crossgap.evaluate.evaluation import run_trials
-from crossgap.evaluate.rollout import Episodes, Recorder
+from crossgap.evaluate.rollout import Recorder
 from crossgap.methods.dynamics import Dynamics
 from crossgap.methods.evidence import FRESH_EPISODES, Evidence, SearchEvidence, Subject
 from crossgap.methods.latent.policy import LatentPolicy, encode

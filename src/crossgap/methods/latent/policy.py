@@ -52,9 +52,7 @@ class Encoded(Policy):
 
     @classmethod
     def of(cls, policy: Policy, simulator: Simulator) -> Policy:
-        """A trained policy, told the context in this simulator. One with no z stays as it is."""
-        if not policy.weights["z"].size:
-            return policy
+        """A trained policy, told the context in this simulator."""
         return cls(policy.weights, Dynamics.stored_in(policy.weights, simulator.parameters))
 
     def __call__(self, state: Arrays, inputs: Arrays) -> tuple[Arrays, Array]:

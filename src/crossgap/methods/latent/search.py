@@ -5,6 +5,7 @@ interrupted adaptation goes on exactly.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 from pydantic import BaseModel, FiniteFloat
@@ -25,10 +26,18 @@ _SPREAD_OUT = 4
 
 
 class Trial(BaseModel):
-    """One rollout on the target."""
+    """One rollout on the target. One that had to be stopped has no `total_reward`."""
 
     z: list[FiniteFloat]
-    total_reward: FiniteFloat
+    total_reward: FiniteFloat | None
+
+
+def returns_of(trials: Sequence[Trial]) -> Array:
+    """(trials,) returns, where a stopped trial's lies below all others."""
+    returns = np.array([trial.total_reward for trial in trials], float)
+    known = returns[~np.isnan(returns)]
+    worst = known.min() - (known.std() or 1) if len(known) else 0.0
+    return np.nan_to_num(returns, nan=worst)
 
 
 class Search(ABC):

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from crossgap.arrays import Array
+from crossgap.evaluate.episodes import Episodes
 from crossgap.evaluate.metrics import Outcomes, outcomes
-from crossgap.evaluate.rollout import Episodes, Recorder, roll_out
+from crossgap.evaluate.rollout import Recorder, roll_out
 from crossgap.methods.dynamics import Dynamics
 from crossgap.methods.latent.policy import LatentPolicy
 from crossgap.methods.latent.search import make_search

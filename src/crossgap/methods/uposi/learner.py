@@ -8,8 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from crossgap.arrays import Array
+from crossgap.evaluate.episodes import Episodes
 from crossgap.evaluate.inputs import internals
-from crossgap.evaluate.rollout import Episodes
 from crossgap.learn.adam import descend, zero_moments
 from crossgap.learn.episodes import Recent
 from crossgap.learn.moments import Moments

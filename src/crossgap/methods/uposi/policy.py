@@ -85,3 +85,33 @@ class Informed(Policy):
         if self._listener:
             return {**self._listener(state, inputs)[0], ACTION: action}, action
         return {CONTEXT: context}, action
+
+
+class Doubting(Informed):
+    """The universal actor, told the truth as late and as roughly as an estimator would tell it.
+
+    Trained on the exact truth, it would act boldly on an episode's first estimates, which are
+    guesses.
+
+    Args:
+        weights: the actor's.
+        dynamics: what it is told.
+        steps: over which the context grows from 0.
+        spread: of an error that is drawn once an episode.
+    """
+
+    def __init__(self, weights: Arrays, dynamics: Dynamics, steps: int, spread: float) -> None:
+        super().__init__(weights, dynamics)
+        self._steps, self._spread = steps, spread
+        self.reads, self.noise_size = (*self.reads, "noise"), len(dynamics)
+
+    def initial_state(self, count: int) -> Arrays:
+        sizes = {CONTEXT: self.noise_size, "error": self.noise_size, AGE: 1}
+        return {name: np.zeros((count, size)) for name, size in sizes.items()}
+
+    def __call__(self, state: Arrays, inputs: Arrays) -> tuple[Arrays, Array]:
+        error = np.where(state[AGE], state["error"], self._spread * inputs.get("noise", 0.0))
+        share = np.minimum((state[AGE] + 1) / (self._steps + 1), 1) ** 2
+        context = share * (self._dynamics(inputs["parameters"]) + error).clip(-1, 1)
+        action = act(self.weights, joined(inputs["observation"], context))
+        return {CONTEXT: context, "error": error, AGE: state[AGE] + 1}, action

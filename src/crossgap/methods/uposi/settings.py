@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from crossgap.learn.settings import Layers, Part, Settings
+from crossgap.learn.settings import Amount, Layers, Part, Settings
 from crossgap.sim.simulator import Simulator
 
 _UNIVERSAL_EPISODES, _ESTIMATOR_EPISODES = 36_000, 30_000
@@ -18,6 +18,8 @@ class UposiSettings(Settings):
     dynamics: PositiveInt = 3
     identifies_timing: bool = True
     history: PositiveInt = 5
+    doubt_steps: NonNegativeInt = 10
+    doubt_spread: Amount = 0.2
     estimator_share: Part = 0.2
     estimator_layers: Layers = (64, 64)
     estimator_pools: bool = True
@@ -41,6 +43,8 @@ class UposiSettings(Settings):
         return super().paper_preset(simulator, steps or episodes * simulator.task.horizon) | {
             "dynamics": 1000,
             "identifies_timing": False,
+            "doubt_steps": 0,
+            "doubt_spread": 0.0,
             "estimator_share": _ESTIMATOR_EPISODES / episodes,
             "estimator_layers": (512, 256, 128),
             "estimator_pools": False,

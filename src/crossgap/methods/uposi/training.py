@@ -7,7 +7,7 @@ from crossgap.methods.conservative.learner import MemorylessLearner
 from crossgap.methods.dynamics import identifiable_dynamics
 from crossgap.methods.history import HISTORY
 from crossgap.methods.uposi.learner import EstimatorLearner
-from crossgap.methods.uposi.policy import Informed
+from crossgap.methods.uposi.policy import Doubting
 from crossgap.methods.uposi.settings import UposiSettings
 from crossgap.policy import Arrays
 from crossgap.sim.simulator import Simulator
@@ -20,9 +20,12 @@ def stages(simulator: Simulator, settings: UposiSettings, seed: int) -> list[Sta
 
     def begin_universal(_: Arrays) -> tuple[Collector, Learner]:
         told = identifiable_dynamics(simulator, settings.dynamics, settings.identifies_timing, seed)
-        collector = StepCollector(simulator, universal, seed, context_size=len(told))
-        learner = MemorylessLearner(collector.sizes, universal, seed, lambda w: Informed(w, told))
-        return collector, learner
+
+        def package(actor: Arrays) -> Doubting:
+            return Doubting(actor, told, settings.doubt_steps, settings.doubt_spread)
+
+        collector = StepCollector(simulator, universal, seed, len(told), told)
+        return collector, MemorylessLearner(collector.sizes, universal, seed, package)
 
     def begin_estimator(weights: Arrays) -> tuple[Collector, Learner]:
         collector = EpisodeCollector(

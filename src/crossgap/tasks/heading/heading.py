@@ -1,7 +1,5 @@
 """Head a thrown ball to a goal that the robot cannot see, and stay upright."""
 
-from types import MappingProxyType
-
 import numpy as np
 
 from crossgap import CrossgapError, Range, Readings, Scene, Score, Task, uniform
@@ -43,8 +41,9 @@ class Heading(Task):
     control_period = 0.04
     coarse_timestep = 0.004
     horizon = 60
-    parameters = MappingProxyType({name: sum(ends) / 2 for name, ends in LEVELS.items()})
+    parameters = {name: sum(ends) / 2 for name, ends in LEVELS.items()}
     traced = "ball"
+    commanded = dict.fromkeys(JOINTS, "rad")
 
     def setup(self, scene: Scene) -> None:
         self._thrown_speed, self._aim = np.zeros((2, scene.count))

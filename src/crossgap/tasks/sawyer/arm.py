@@ -15,9 +15,15 @@ HAND_AXES = np.array([[0.0, 1, 0], [1, 0, 0], [0, 0, -1]])
 """The hand's orientation at the neutral pose. It is its own inverse."""
 HAND_SPEED = 0.1
 SUCCESS_BONUS = 0.1
+SQUARE_SYMMETRY = {"sin_4_yaw": "1", "cos_4_yaw": "1"}
 _NEWTON_STEPS = 5
 # ω @ (r @ _CROSS).reshape(3, 3) is ω × r, and much quicker than np.cross.
 _CROSS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
+
+
+def vector(name: str, axes: str, unit: str) -> dict[str, str]:
+    """The units of a vector's elements, for `observed` and `commanded`."""
+    return {f"{name}.{axis}": unit for axis in axes}
 
 
 def velocity_servo(**options: bool) -> VelocityServo:

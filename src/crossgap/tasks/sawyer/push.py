@@ -29,6 +29,15 @@ class Push(arm.HandTask):
     angles = ("puck.angle",)
     traced = "puck"
     tool = "{left,right}_{finger,tip}"
+    observed = (
+        arm.vector("puck_from_hand", "xy", "m")
+        | arm.vector("goal_from_puck", "xy", "m")
+        | arm.vector("hand_velocity", "xy", "m/s")
+        | arm.vector("puck_velocity", "xy", "m/s")
+        | arm.SQUARE_SYMMETRY
+    )
+    commanded = arm.vector("hand", "xy", "m/s")
+    workspace = {"hand.pos.x": (0.2, 0.85), "hand.pos.y": (-0.4, 0.5)}
     training_steps = 180_000
     paper_episodes = 36_000
 

@@ -21,6 +21,9 @@ class Reach(arm.HandTask):
     horizon = 50
     goals = tuple(_GOALS)
     traced = "hand"
+    observed = arm.vector("goal_from_hand", "xyz", "m") | arm.vector("hand_velocity", "xyz", "m/s")
+    commanded = arm.vector("hand", "xyz", "m/s")
+    workspace = {"hand.pos.x": (0.15, 0.8), "hand.pos.y": (-0.2, 0.5), "hand.pos.z": (-0.08, 0.45)}
     training_steps = 50_000
 
     def reset(self, scene: Scene, ids: Ids, rng: np.random.Generator) -> None:

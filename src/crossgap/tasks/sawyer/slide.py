@@ -30,6 +30,13 @@ class Slide(arm.SawyerTask):
     controller = arm.velocity_servo(continuous_bias=True, keeps_period=True)
     angles = ("puck.angle", "goal.angle")
     traced = "puck"
+    observed = (
+        arm.vector("puck_from_goal", "xyz", "m")
+        | arm.SQUARE_SYMMETRY
+        | arm.vector("puck_velocity", "xyz", "m/s")
+        | {"j5.pos": "rad", "j6.pos": "rad", "j5.vel": "rad/s", "j6.vel": "rad/s"}
+    )
+    commanded = {"j5": "rad/s", "j6": "rad/s"}
 
     def build(self, spec: mujoco.MjSpec, physics: Physics) -> None:
         super().build(spec, physics)

@@ -1,0 +1,1 @@
+"""Running trials on a robot, safely. Imports neither JAX nor MuJoCo, except for `simulated`."""

@@ -1,0 +1,1 @@
+"""Turning a run into one ONNX file."""
