@@ -73,7 +73,7 @@ def sawyer(scratch, seeds):
         ]
         print(
             f"seed {seed}: {len(result['parameters'])} parameters, {held_out(result)}, noise "
-            f"{min(noise):.2f} to {max(noise):.2f} of the truth, delay {result['gap']['delay']:.4f} "
+            f"{min(noise):.2f}–{max(noise):.2f} of the truth, delay {result['gap']['delay']:.4f} "
             f"for {world['action.delay']:.4f} s, {cost(usage)}"
         )
 

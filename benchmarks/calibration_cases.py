@@ -83,9 +83,10 @@ def published_xl330(folder):
     spec.actuator("servo").forcerange = [-stall, stall]
     spec.actuator("back_emf").set_to_velocity(kv=fit["kt"] ** 2 / fit["R"])
     axle.armature, axle.frictionloss = fit["armature"], fit["friction_base"]
+    spec.tendon("load").frictionloss = 0  # that fit has no such term
     axle.damping = [fit["friction_viscous"], 0, 0]
     model = spec.compile()
-    model.qpos0[0] = -fit["q_offset"]  # gravity acts on the angle plus this offset
+    model.qpos0[0] -= fit["q_offset"]  # gravity acts on the angle plus this offset
     return model
 
 

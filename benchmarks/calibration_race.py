@@ -179,9 +179,10 @@ def race(case, data, scratch):
         stopped = theirs[-1][0] > caps[name[0]]
         level = 1.05 * (ours[-1][1] if stopped else max(ours[-1][1], theirs[-1][1]))
         own, other = reached(ours, level), reached(theirs, level)
+        bound, other = "" if other else "over ", other or theirs[-1][0]
         print(
             f"  {name}: ends at {theirs[-1][1]:.4g}; to reach {level:.4g}, {own:.2f} s against "
-            f"{'' if other else 'over '}{(other := other or theirs[-1][0]):.2f} s, {other / own:.1f}×",
+            f"{bound}{other:.2f} s, {other / own:.1f}×",
             flush=True,
         )
 

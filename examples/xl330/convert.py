@@ -20,6 +20,7 @@ FITTED = [
     "actuator.servo.strength",
     "actuator.back_emf.kv",
     "joint.axle.{armature,damping,frictionloss,offset}",
+    "tendon.load.frictionloss",
     "action.delay",
 ]
 
@@ -45,10 +46,6 @@ def convert(sources, out):
                 log.write(entry["timestamp"], signals | {"back_emf.cmd": 0, "back_emf.off": off})
     config = {
         "model": str(Path(__file__).resolve().with_name("xl330.xml")),
-        # The gears' friction grows with load, which MuJoCo's does not. Longer windows, and less
-        # weight on the largest errors, keep the moments when they stick from deciding the fit.
-        "window": 1.0,
-        "outlier": 0.6,
         "hold_out": "parts",  # every motion shows something else
         "parameters": {pattern: {} for pattern in FITTED},
         "logs": settings,

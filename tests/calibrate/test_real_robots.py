@@ -36,4 +36,4 @@ def test_the_xl330_at_two_gains_predicts_the_one_between(tmp_path):
         np.mean([cases.xl330_error(candidate, path) for path in unseen])
         for candidate in (model, cases.published_xl330(DATA / "xl330"))
     )
-    assert ours <= theirs
+    assert ours < theirs

@@ -26,6 +26,7 @@ SCENE = """
       <geom name="arm" type="capsule" size="{radius}" fromto="0 0 0 .3 0 0"/>
     </body>
   </worldbody>
+  <tendon><fixed name="cable" {tendon}><joint joint="hinge" coef="2"/></fixed></tendon>
   <contact><pair name="hit" geom1="arm" geom2="block" friction="{pair} {pair} .005 0 0"/></contact>
   <actuator>
     <position name="servo" joint="hinge" kp="{kp}" kv="{kv}" ctrlrange="-1 1"
@@ -48,6 +49,7 @@ NOMINAL = {
     "inertia": 0.01,
     "radius": 0.02,
     "pair": 1,
+    "tendon": "",
     "kp": 8,
     "kv": 0.2,
     "limit": 3,
@@ -69,6 +71,10 @@ CASES = [
     ("joint.hinge.armature", DOUBLE, {}, {"armature": 0.02}),
     ("joint.hinge.frictionloss", crossgap.uniform(0.3, 0.3), {}, {"frictionloss": 0.3}),
     ("joint.hinge.stiffness", crossgap.uniform(2, 2), {}, {"stiffness": 2}),
+    *(
+        (f"tendon.cable.{kind}", crossgap.uniform(0.2, 0.2), {}, {"tendon": f'{kind}="0.2"'})
+        for kind in ("damping", "frictionloss", "stiffness")
+    ),
     ("actuator.servo.kp", DOUBLE, {}, {"kp": 16}),
     ("actuator.servo.kv", DOUBLE, {}, {"kv": 0.4}),
     ("actuator.servo.strength", DOUBLE, {}, {"kp": 16, "kv": 0.4, "limit": 6}),

@@ -26,7 +26,7 @@ MODEL, REGIME = "model.xml", "regime.toml"
 _LEAST_SPREAD = 0.02
 _OPEN_SPREAD = (0.66, 1.5)  # where the logs say nothing, as in the suggested ranges
 _GAP_SPREAD = np.array([0.5, 1.5])
-_IN_MODEL = ("body.", "joint.", "actuator.")
+_IN_MODEL = ("body.", "joint.", "tendon.", "actuator.")
 
 
 @contextlib.contextmanager

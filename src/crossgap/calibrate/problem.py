@@ -8,7 +8,7 @@ import numpy as np
 from crossgap.arrays import Array
 from crossgap.calibrate.fit import search
 from crossgap.calibrate.fit.certainty import Certainty, certainty
-from crossgap.calibrate.fit.objective import Objective
+from crossgap.calibrate.fit.objective import ROUGH_STEP, STEP, Objective
 from crossgap.calibrate.fit.scales import Scales
 from crossgap.calibrate.fit.unknowns import Unknowns
 from crossgap.calibrate.logs.binding import expanded
@@ -93,10 +93,10 @@ class Problem:
         """(logs + 1, columns): a row of `values` with each log's known settings, then as it is."""
         return np.vstack([np.where(np.isnan(self.known), values, self.known), values])
 
-    def objective(self, most: int = MOST_WINDOWS) -> Objective:
+    def objective(self, most: int = MOST_WINDOWS, step: float = STEP) -> Objective:
         """Over at most `most` of the windows that are not held out."""
         windows = self.windows[~self.held].spread(most)
-        return Objective(self.replay, self.unknowns, windows, self.settings)
+        return Objective(self.replay, self.unknowns, windows, self.settings, step)
 
     def solve(self, watch: search.Watcher = lambda x: None) -> tuple[Array, Certainty]:
         """The fitted point, and how certain it is."""
@@ -104,7 +104,8 @@ class Problem:
         if settings.optimizer == "de":
             x, sensitivity = search.evolution(full, settings.generations, settings.seed, watch)
         else:
-            rough = self.objective(max(_ROUGH_WINDOWS, 4 * len(unknowns) // self.logged.sum()))
+            few = max(_ROUGH_WINDOWS, 4 * len(unknowns) // self.logged.sum())
+            rough = self.objective(few, ROUGH_STEP)
             x, sensitivity = search.least_squares(
                 rough, full, settings.restarts, settings.seed, watch
             )

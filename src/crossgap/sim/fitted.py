@@ -13,6 +13,7 @@ import numpy as np
 
 from crossgap.arrays import Array
 from crossgap.errors import CrossgapError
+from crossgap.sim.fields.direct import TENDON_LOSSES
 from crossgap.sim.model import load_model
 from crossgap.sim.names import object_names
 
@@ -44,6 +45,8 @@ def dynamics(model: mujoco.MjModel) -> dict[str, Array]:
         add(name, slice(joint, joint + 1), "jnt_stiffness")
         if len(dofs) == 1:
             add(name, slice(model.jnt_qposadr[joint], model.jnt_qposadr[joint] + 1), "qpos0")
+    for index, name in enumerate(object_names(model, "tendon")):
+        add(name, slice(index, index + 1), *(f"tendon_{kind}" for kind in TENDON_LOSSES))
     for index, name in enumerate(object_names(model, "actuator")):
         kinds = ("gaintype", "gainprm", "biastype", "biasprm", "forcelimited", "forcerange")
         add(name, slice(index, index + 1), *(f"actuator_{kind}" for kind in kinds))

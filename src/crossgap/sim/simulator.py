@@ -18,7 +18,7 @@ from crossgap.sim import contract
 from crossgap.sim.actuation import ActionChannel
 from crossgap.sim.controller import Actuators
 from crossgap.sim.delay import LONGEST_DELAY
-from crossgap.sim.fields.direct import friction_fields, gravity_field, joint_fields, offset_field
+from crossgap.sim.fields import direct
 from crossgap.sim.fields.inertial import inertial_fields
 from crossgap.sim.fitted import fitted_model
 from crossgap.sim.forces import RandomForces
@@ -275,10 +275,11 @@ class Simulator:
         self._jitter = Field(["loop.jitter"], maximum=10 * period)
         fields = [
             *inertial_fields(batch, spec, patterns),
-            *joint_fields(batch),
-            offset_field(batch, patterns),
-            *friction_fields(batch),
-            gravity_field(batch),
+            *direct.joint_fields(batch),
+            *direct.tendon_fields(batch, patterns),
+            direct.offset_field(batch, patterns),
+            *direct.friction_fields(batch),
+            direct.gravity_field(batch),
             *controller_fields,
             named,
             self._jitter,

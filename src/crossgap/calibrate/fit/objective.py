@@ -13,6 +13,8 @@ from crossgap.sim.ranges import matching
 
 STEP = 1e-4
 """Of finite differences."""
+ROUGH_STEP = 0.01
+"""Sees the trend where friction or the solver makes the errors ragged."""
 _CONTACT_STEP = 0.05  # a free body rattles on its contacts, so only a long step shows the trend
 _MEMORY = 0.5  # s; errors further apart are taken as independent
 _SAMPLES = 25  # compared in that time, at most
@@ -32,9 +34,9 @@ class Objective:
     """
 
     def __init__(
-        self, replay: Replay, unknowns: Unknowns, windows: Windows, settings: Settings
+        self, replay: Replay, unknowns: Unknowns, windows: Windows, settings: Settings, step: float
     ) -> None:
-        self._replay, self.unknowns = replay, unknowns
+        self._replay, self.unknowns, self._step = replay, unknowns, step
         self._outlier, observations = settings.outlier, max(settings.window / _MEMORY, 1)
         self.windows = windows = windows.thinned(round(_SAMPLES * observations))
         signals = replay.robot.signals
@@ -86,7 +88,7 @@ class Objective:
         """(errors, len(free)) derivatives of `misfits`. A window that blew up has none."""
         here = self.errors(x[None])
         room = (self.unknowns.high - self.unknowns.low)[free] / 2
-        steps = np.minimum([[STEP], [_CONTACT_STEP]], room)
+        steps = np.minimum([[self._step], [_CONTACT_STEP]], room)
         steps = np.where(x[free] + steps > self.unknowns.high[free], -steps, steps)
         nudged = np.tile(x, (2, len(free), 1))
         nudged[:, np.arange(len(free)), free] += steps

@@ -1,4 +1,4 @@
-"""Parameters that map straight onto a MuJoCo array: joints, contact friction and gravity."""
+"""Parameters that map straight onto a MuJoCo array: joints, tendons, contacts and gravity."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +12,7 @@ from crossgap.sim.parameters import Field
 from crossgap.sim.ranges import asked_for
 
 FRICTIONS = ("friction", "spin_friction", "roll_friction")
+TENDON_LOSSES = ("damping", "frictionloss", "stiffness")
 _PAIR_FRICTION_COLUMNS = ([0, 1], [2], [3, 4])
 
 
@@ -56,6 +57,17 @@ def joint_fields(batch: Batch) -> list[Field]:
         per_dof("frictionloss"),
         direct_field(batch, "jnt_stiffness", springs, range(model.njnt)),
     ]
+
+
+def tendon_fields(batch: Batch, patterns: Sequence[str]) -> list[Field]:
+    """Damping, dry friction and stiffness of the tendons that `patterns` ask for."""
+    fields = []
+    for kind in TENDON_LOSSES:
+        tendons = object_names(batch.model, "tendon")
+        cells = {f"tendon.{name}.{kind}": index for index, name in enumerate(tendons)}
+        names = asked_for("tendon", cells, patterns)
+        fields.append(direct_field(batch, f"tendon_{kind}", names, [cells[n] for n in names]))
+    return fields
 
 
 def offset_field(batch: Batch, patterns: Sequence[str]) -> Field:
