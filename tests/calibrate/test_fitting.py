@@ -183,3 +183,21 @@ def test_a_wrong_config_is_explained(config, message, guess, tmp_path):
     log = saved(tmp_path, "log.csv", drive(real(), seconds=2))
     with pytest.raises(CrossgapError, match=message):
         load_problem(saved(tmp_path, "calibrate.toml", config), log)
+
+
+def test_a_stiff_constraint_does_not_stall_the_fit_where_it_started(tmp_path):
+    """Pitfall 23: a tendon with no lever at rest makes the errors ragged over short steps."""
+
+    def with_tendon(friction):
+        sites = {"world": '<site name="a" pos="0 0 9"/>', "body": '<site name="b" pos="0 0 -.2"/>'}
+        tendon = f'<spatial name="t" frictionloss="{friction}"><site site="a"/><site site="b"/>'
+        xml = pendulum('frictionloss="0.05"', **sites)
+        return xml.replace("<actuator>", f"<tendon>{tendon}</spatial></tendon><actuator>")
+
+    guess, log = (
+        saved(tmp_path, "a.xml", with_tendon(0.3)),
+        drive(with_tendon(1), noise=(1e-3, 0.01)),
+    )
+    choices = {"tendon.t.frictionloss": {}, "joint.hinge.frictionloss": {}}
+    values = solved(guess, saved(tmp_path, "log.csv", log), parameters=choices)[1]
+    assert list(values.values()) == pytest.approx([1, 0.05], rel=0.15)

@@ -60,6 +60,9 @@ SPELLINGS = {
         f"2026-03-01T10:00:{time:06.3f}{line[line.index(',') :]}"
         for time, line in zip(CLEAN["time"], LINES[1:], strict=True)
     ),
+    "units in a row": as_text(CLEAN | {"time": CLEAN["time"] * 1000}).replace(
+        "\n", "\n[ms],rad,rad/s,-\n", 1
+    ),
     "units in the header": as_text(
         {
             "time (ms)": CLEAN["time"] * 1000,

@@ -4,11 +4,12 @@ import difflib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, model_validator
 
 from crossgap.errors import CrossgapError, validated
 from crossgap.toml_files import dotted, read_toml
 
+_ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 Positive = Annotated[FiniteFloat, Field(gt=0)]
 
 
@@ -46,7 +47,7 @@ class Fitted(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     range: tuple[FiniteFloat, FiniteFloat] | None = None
-    mode: Literal["set", "scale", "add"] = "set"
+    mode: Annotated[Literal["set", "scale", "add"], _ANY_CASE] = "set"
     prior: Positive | None = None
     elements: tuple[Annotated[int, Field(ge=0)], ...] | None = None
     shared: bool = False
@@ -70,8 +71,8 @@ class Settings(BaseModel):
     task: str | None = None
     control_period: Positive | None = None
     window: Annotated[Positive, Field(le=60)] = 0.5
-    hold_out: Literal["auto", "logs", "parts"] = "auto"
-    optimizer: Literal["least-squares", "de"] = "least-squares"
+    hold_out: Annotated[Literal["auto", "logs", "parts"], _ANY_CASE] = "auto"
+    optimizer: Annotated[Literal["least-squares", "de"], _ANY_CASE] = "least-squares"
     restarts: Annotated[int, Field(ge=0, le=1000)] = 0
     generations: Annotated[int, Field(ge=1)] = 2000
     seed: Annotated[int, Field(ge=0)] = 0

@@ -59,6 +59,8 @@ class Safety(BaseModel):
         if source is None or isinstance(source, Safety):
             return source or cls()
         data = read_toml(Path(source), "safety")
+        if not data:
+            raise CrossgapError(f"{source} states no rule")
         if isinstance(data.get("bounds"), dict):
             data["bounds"] = dotted(data["bounds"])
         if isinstance(data.get("commands"), dict):

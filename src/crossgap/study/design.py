@@ -44,7 +44,9 @@ class Design(BaseModel):
     @field_validator("seeds", mode="before")
     @classmethod
     def _counted(cls, value: Any) -> Any:
-        if isinstance(value, int) and not 1 <= value <= _MOST_SEEDS:
+        if isinstance(value, str | float) or (
+            isinstance(value, int) and not 1 <= value <= _MOST_SEEDS
+        ):
             raise ValueError(f"give a number of seeds from 1 to {_MOST_SEEDS:,}, or a list")
         return list(range(value)) if isinstance(value, int) else value
 

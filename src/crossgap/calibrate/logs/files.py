@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from crossgap.calibrate.logs.table import MOST_BYTES, MOST_ROWS, Table, plain_name, require_size
+from crossgap.calibrate.logs.units import FACTORS
 from crossgap.errors import CrossgapError, unknown_name
 from crossgap.runtime.log import column_names
 
@@ -18,6 +19,7 @@ _TEXT = (".csv", ".tsv", ".txt", ".log")
 _BAGS = (".bag", ".mcap", ".db3")
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_ROWS = 200
+_ANY_TIME = set(FACTORS["s"])
 
 
 def log_paths(given: Iterable[str | Path]) -> list[Path]:
@@ -66,6 +68,9 @@ def _read_text(path: Path, time_names: Sequence[str]) -> Table:
         raise CrossgapError(f"{path} is not text in UTF-8; save it so ({error})") from None
     lines = text.split("\n", _MOST_TITLE_ROWS)
     header, separator, headings = _header(path, lines[:_MOST_TITLE_ROWS], time_names)
+    units = _cells(lines[header + 1], separator) if len(lines) > header + 1 else []
+    if len(units) == len(headings) and (stated := _with_units(headings, units)):
+        headings, header = stated, header + 1
     # One spare column catches rows with too many cells.
     spare = len(headings)
     numbered = separator.join(map(str, range(spare + 1)))
@@ -114,6 +119,16 @@ def _header(path: Path, lines: list[str], time_names: Sequence[str]) -> tuple[in
         raise CrossgapError(f"{path} is empty")
     error = unknown_name("column", time_names[0], [cell[:40] for cell in widest])
     raise CrossgapError(f"{path}: {error}, and map it under [columns] in calibrate.toml")
+
+
+def _with_units(headings: list[str], row: list[str]) -> list[str] | None:
+    """The headings with their units, if the row below them is one of units."""
+    units = [cell.strip(" ()[]-") for cell in row]
+    if any(unit[:1].isdigit() for unit in units) or (any(units) and not _ANY_TIME & set(units)):
+        return None
+    return [
+        f"{name} ({unit})" if unit else name for name, unit in zip(headings, units, strict=True)
+    ]
 
 
 def _cells(line: str, separator: str) -> list[str]:
