@@ -1,4 +1,5 @@
 import os
+import tempfile
 
 import pytest
 from hypothesis import settings
@@ -10,6 +11,15 @@ os.environ["PJRT_NPROC"] = "1"  # some tests use JAX before any training starts 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # and some import ONNX Runtime themselves
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
+
+
+def pytest_configure(config):
+    """Many tests compile the same updates, so all their processes share one cache."""
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+        cache = tempfile.TemporaryDirectory()
+        config.add_cleanup(cache.cleanup)
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = cache.name
+        os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
 
 
 @pytest.fixture(scope="session")

@@ -185,9 +185,7 @@ def test_a_wrong_config_is_explained(config, message, guess, tmp_path):
         load_problem(saved(tmp_path, "calibrate.toml", config), log)
 
 
-def test_a_stiff_constraint_does_not_stall_the_fit_where_it_started(tmp_path):
-    """Pitfall 23: a tendon with no lever at rest makes the errors ragged over short steps."""
-
+def test_a_tendons_friction_is_told_from_a_joints(tmp_path):
     def with_tendon(friction):
         sites = {"world": '<site name="a" pos="0 0 9"/>', "body": '<site name="b" pos="0 0 -.2"/>'}
         tendon = f'<spatial name="t" frictionloss="{friction}"><site site="a"/><site site="b"/>'

@@ -37,3 +37,13 @@ def test_the_xl330_at_two_gains_predicts_the_one_between(tmp_path):
         for candidate in (model, cases.published_xl330(DATA / "xl330"))
     )
     assert ours < theirs
+
+
+def test_ragged_errors_do_not_stall_the_fit_where_it_started(tmp_path):
+    """Pitfall 23. Drawn hanging, the tendon has no lever, and its friction constraint is rigid."""
+    xml = (cases.EXAMPLES / "xl330/xl330.xml").read_text()
+    (tmp_path / "hanging.xml").write_text(xml.replace('euler="0 90 0"', "").replace('ref="90"', ""))
+    cases.XL330["convert"](sorted((DATA / "xl330").glob("kp[18]*.json")), tmp_path / "logs")
+    logs, model = tmp_path / "logs", str(tmp_path / "hanging.xml")
+    result = crossgap.calibrate_model(logs / "calibrate.toml", logs, tmp_path / "out", model=model)
+    assert result["tendon.load.frictionloss"].value > 1  # it starts at 0.5

@@ -30,7 +30,9 @@ class Test(BaseModel):
 
     def path(self, run: Path) -> Path:
         """Where a run keeps the judgement. Another world or number of trials has another file."""
-        digest = hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]
+        digest = hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[
+            :12
+        ]
         return run / "evaluations" / f"{digest}.json"
 
     def read(self, run: Path) -> Judgement:

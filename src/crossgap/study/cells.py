@@ -1,5 +1,6 @@
 """The cells of a study: one run each, named by all that decides its policy."""
 
+import contextlib
 import hashlib
 import re
 from dataclasses import dataclass
@@ -13,11 +14,11 @@ from crossgap.methods.registry import find_method
 from crossgap.runs.config import RunConfig
 from crossgap.runs.jobs import Job, Test
 from crossgap.runs.planning import plan
+from crossgap.runs.run import read_config
 from crossgap.study.design import Design, require_distinct
-from crossgap.tasks.loading import load_task
+from crossgap.tasks.loading import BUILT_IN, load_task
 
 _MOST_CELLS = 10_000
-_NOT_DECISIVE: dict = {"versions": True, "task": {"name", "beside_run"}}
 
 
 @dataclass(frozen=True)
@@ -62,16 +63,27 @@ def plan_cells(design: Design, out: Path) -> list[Cell]:
             configs.append(config)
     for method in set(design.methods) - {config.method for config in configs}:
         raise CrossgapError(f"{method} identifies dynamics, but no regime of the study varies any")
-    cells = []
+    cells, earlier = [], _earlier_runs(out)
     for seed, config in product(design.seeds, configs):
         seeded = config.model_copy(update={"seed": seed})
-        cells.append(Cell(seeded, Job(folder=out / "runs" / _folder_name(seeded), tests=tests)))
+        name = _folder_name(seeded)
+        cells.append(Cell(seeded, Job(folder=earlier.get(name, out / "runs" / name), tests=tests)))
     require_distinct(map(str, cells))
     return cells
 
 
+def _earlier_runs(out: Path) -> dict[str, Path]:
+    """By the names that they would get now, which a release with further settings changes."""
+    runs = {}
+    for folder in sorted(out.glob("runs/*")):
+        with contextlib.suppress(CrossgapError):  # a damaged one fails as a cell
+            runs[_folder_name(read_config(folder))] = folder
+    return runs
+
+
 def _folder_name(config: RunConfig) -> str:
-    decisive = config.task.label + config.model_dump_json(exclude=_NOT_DECISIVE)
+    place = {"name", "beside_run", *(["fingerprint"] if config.task.name in BUILT_IN else [])}
+    decisive = config.task.label + config.model_dump_json(exclude={"versions": True, "task": place})
     names = config.task.label.rpartition(":")[2], config.regime.name, config.method, config.seed
     readable = "-".join(re.sub(r"[^\w+]", "_", str(name))[:30] for name in names)
     return f"{readable}-{hashlib.sha256(decisive.encode()).hexdigest()[:10]}"
