@@ -189,3 +189,17 @@ def test_score_supplies_the_reward(tmp_path):
     assert [trial.total_reward for trial in deploy(Judged, tmp_path).trials] == [-0.8, 0.8]
     with pytest.raises(CrossgapError, match="not an empty folder"):
         deploy(Judged, tmp_path)
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_the_observation_may_come_whole(size, tmp_path):
+    class Whole(Paper):
+        def read(self):
+            return {"rail.pos": 0, "observation": [self.position, 0, 0][:size], "time": time.time()}
+
+    if size == 2:
+        deploy(robot := Whole(), tmp_path, goals="right")
+        assert robot.sent[:2] == pytest.approx([-0.8, -0.4])
+    else:
+        with pytest.raises(CrossgapError, match=r"shape \(3,\), but the policy takes 2"):
+            deploy(Whole(), tmp_path)

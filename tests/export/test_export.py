@@ -16,6 +16,7 @@ import crossgap
 from crossgap import CrossgapError
 from crossgap.export import exporting
 from crossgap.runtime import Policy, onnx_file
+from crossgap.runtime.log import by_column
 from crossgap.sim import interface
 
 TINY = QUICK | {"steps": 1500, "validations": 1}
@@ -100,12 +101,13 @@ def test_the_built_in_tasks_name_every_element(task):
     simulator = started(task)
     observed = interface.observation_units(simulator)
     assert len(observed) == simulator.observation_size
-    assert all(interface.command_units(simulator).values())
+    stated = observed | interface.internal_units(simulator) | interface.command_units(simulator)
+    assert all(stated.values())
     assert not [name for name in observed if name.startswith("observation")]
     # A name that is also a measurement's must mean the same.
-    readings = simulator.task.measure(simulator.scene)
+    readings = by_column({k: v[0] for k, v in simulator.task.measure(simulator.scene).items()})
     for name, value in zip(observed, simulator.observation[0], strict=True):
-        assert name not in readings or readings[name][0, 0] == value
+        assert readings.get(name, value) == value
 
 
 def test_a_file_that_differs_is_not_written(cart_run, cart_policy, tmp_path, monkeypatch):

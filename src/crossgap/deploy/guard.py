@@ -14,7 +14,8 @@ from typing import Any, Self
 from crossgap.deploy.driver import Robot
 from crossgap.errors import CrossgapError
 
-_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")]
+_NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGTSTP")
+_SIGNALS = [number for number in signal.Signals if number.name in _NAMES]
 _STOP_SECONDS = 5.0
 _STRAGGLER_SECONDS = 1.0
 

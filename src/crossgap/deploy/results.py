@@ -54,10 +54,8 @@ class Trial(BaseModel):
             return self
         table = np.column_stack([columns[name] for name in names])
         table = table[: int(np.isfinite(table).all(axis=1).cumprod().sum())]
-        if not len(table):
+        if not len(steps := table[1:]):  # the first row is the start, which no command led to
             return self
-        # The first row is the start, which no command led to.
-        steps = table[1:] if len(table) > 1 else table
         padded = np.pad(steps, [(0, metadata.horizon - len(steps)), (0, 0)])
         given = dict(zip(names, padded.T[..., None], strict=True))
         cost = given.get("cost", -given.get("reward", np.zeros((metadata.horizon, 1))))

@@ -8,6 +8,7 @@ from pathlib import Path
 from crossgap.deploy.driver import RobotSource
 from crossgap.deploy.rig import RobotStopped, connected
 from crossgap.deploy.safety import OutOfBounds, Safety
+from crossgap.deploy.simulated.robot import SimulatedRobot
 from crossgap.deploy.trial import Plan
 from crossgap.errors import CrossgapError
 from crossgap.export.description import command_step, rehearse
@@ -52,7 +53,8 @@ def adapt_on_robot(
     with connected(robot, deployed(source.policy), logs, safety) as rig:
         if not rig.scores:
             raise CrossgapError("adapting needs a reward: read `reward` or `cost`, or define score")
-        adaptation = Adaptation(source, out, search, seed, robot=rig.deployment.place)
+        world = robot.world if isinstance(robot, SimulatedRobot) else None
+        adaptation = Adaptation(source, out, search, seed, None, world, rig.deployment.place)
         while len(adaptation.trials) < trials:
             proposal = adaptation.ask()
             try:

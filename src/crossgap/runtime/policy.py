@@ -1,6 +1,6 @@
 """Running an exported policy."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from crossgap.arrays import Array
 from crossgap.errors import CrossgapError
-from crossgap.runtime.log import by_column
+from crossgap.runtime.log import by_column, column_names
 from crossgap.runtime.metadata import Metadata
 from crossgap.runtime.onnx_file import open_session, read_file
 
@@ -80,7 +80,9 @@ class Policy:
         inputs = {}
         for key, names in self.metadata.inputs.items():
             try:
-                vector = np.array(values[key] if key in values else _picked(values, names), "f")
+                vector = np.array(
+                    values[key] if key in values else _picked(values, key, names), "f"
+                )
             except (TypeError, ValueError):
                 raise CrossgapError(f"the {key} must be numbers") from None
             if vector.shape not in ((len(names),), (1, len(names))):
@@ -101,8 +103,12 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(names[:_MOST_NAMED]) + more
 
 
-def _picked(values: Mapping[str, ArrayLike], names: Iterable[str]) -> list[float]:
+def _picked(values: Mapping[str, ArrayLike], key: str, names: Collection[str]) -> list[float]:
     columns = by_column(values)
+    # A log's row holds a whole input as `observation.0` and so on.
+    parts = [name for name in columns if name.startswith(f"{key}.")]
+    if parts == column_names(key, len(parts)) and not set(parts) <= set(names):
+        return [columns[name] for name in parts]
     if missing := [name for name in names if name not in columns]:
         raise CrossgapError(f"the policy needs {listed(missing)}, but got {listed(columns)}")
     return [columns[name] for name in names]

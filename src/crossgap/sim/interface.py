@@ -53,6 +53,8 @@ def _with_units(simulator: Simulator, names: list[str]) -> Units:
     known: Units = {}
     for joint, unit in scalar_joints(simulator.model).items():
         known |= {f"{joint}.pos": unit, f"{joint}.vel": f"{unit}/s"}
+    setpoints = simulator.task.controller.setpoint_units(simulator.model)
+    known |= {f"{name}.last_cmd": unit for name, unit in setpoints.items()}
     return {name: known.get(name, "") for name in names}
 
 

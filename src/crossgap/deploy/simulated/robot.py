@@ -29,6 +29,7 @@ class SimulatedRobot(Robot):
         joint_level: take the controller's setpoints as commands, as `record` sends them.
 
     Attributes:
+        world: as loaded.
         process: the robot's.
     """
 
@@ -44,13 +45,13 @@ class SimulatedRobot(Robot):
         attributes = plain_attributes(vars(task)) if isinstance(task, Task) else {}
         if attributes is None or seed < 0:
             raise CrossgapError("a simulated robot needs a task of plain data, and a seed from 0")
-        key = secrets.token_hex()
+        self.world, key = World.load(world), secrets.token_hex()
         order: dict = {
             "task": task_reference(load_task(task)),
             "attributes": attributes,
             "key": key,
         }
-        order |= {"world": World.load(world).model_dump(), "seed": seed, "joints": joint_level}
+        order |= {"world": self.world.model_dump(), "seed": seed, "joints": joint_level}
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "crossgap.cli.robot"],
             stdin=subprocess.PIPE,

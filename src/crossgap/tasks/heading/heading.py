@@ -34,7 +34,8 @@ class Heading(Task):
     """Command: the angles of the five joints (rad).
 
     Observation, as x and z: the centre of mass, the head and the foot (m); then the joints' angles
-    and velocities; the ball's position and velocity; and the previous action.
+    and velocities; the ball's position and velocity; and the previous action. A pair's second
+    element, which logs call `.y`, is the height.
     """
 
     model = "monopod.xml"
@@ -43,6 +44,13 @@ class Heading(Task):
     horizon = 60
     parameters = {name: sum(ends) / 2 for name, ends in LEVELS.items()}
     traced = "ball"
+    observed = (
+        {f"{point}.pos.{axis}": "m" for point in ("com", "head", "foot") for axis in "xy"}
+        | {f"{joint}.pos": "rad" for joint in JOINTS}
+        | {f"{joint}.vel": "rad/s" for joint in JOINTS}
+        | {"ball.pos.x": "m", "ball.pos.y": "m", "ball.vel.x": "m/s", "ball.vel.y": "m/s"}
+        | {f"action.{index}": "1" for index in range(len(JOINTS))}
+    )
     commanded = dict.fromkeys(JOINTS, "rad")
 
     def setup(self, scene: Scene) -> None:
