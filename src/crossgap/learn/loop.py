@@ -88,7 +88,7 @@ class TrainingLoop:
         self._stage = stage = self._stages[index]
         self._collector, self._learner = stage.begin(inherited)
         episodes = stage.settings.validation_episodes
-        self._validation = Validation(self._simulator, episodes, self._seed)
+        self._validation = Validation(stage.simulator or self._simulator, episodes, self._seed)
         self._selected: Arrays = {}
 
     def _run_stage(self, beside: ThreadPoolExecutor, stop: Event, on_progress: OnProgress) -> None:

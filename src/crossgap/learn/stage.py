@@ -9,6 +9,7 @@ from crossgap.arrays import Array
 from crossgap.learn.blow_ups import BlowUpWatch
 from crossgap.learn.settings import Settings
 from crossgap.policy import Arrays, Policy
+from crossgap.sim.simulator import Simulator
 from crossgap.sim.snapshot import Snapshot
 
 START = "start"
@@ -82,9 +83,11 @@ class Stage:
         settings: with this stage's budget as `steps`.
         begin: makes the collector and the learner, from the weights that the stage before kept.
         validated: whether validation selects the policy to keep. Otherwise it is the last one.
+        simulator: to validate on, if not the run's.
     """
 
     name: str
     settings: Settings
     begin: Callable[[Arrays], tuple[Collector, Learner]]
     validated: bool = True
+    simulator: Simulator | None = None

@@ -12,7 +12,7 @@ from crossgap.policy import Policy
 from crossgap.sim.regime import Regime
 from crossgap.sim.simulator import Simulator
 from crossgap.sim.streams import Stream
-from crossgap.sim.task import Task
+from crossgap.sim.task import Physics, Task
 
 FRESH_EPISODES = 200
 
@@ -91,9 +91,9 @@ class Subject:
         """Another policy's results, on the trials that judge the run's own."""
         return run_trials(self.task, policy, self.regime, self.trials, self.seed).evaluation()
 
-    def fresh(self, count: int = FRESH_EPISODES) -> Simulator:
-        """A simulator on the training physics, with streams that training never used."""
-        simulator = self.simulator.resized(count)
+    def fresh(self, physics: Physics | None = None) -> Simulator:
+        """By default on the training physics, with streams that training never used."""
+        simulator = self.simulator.resized(FRESH_EPISODES, physics=physics)
         simulator.seed(Stream.EVIDENCE.of(self.seed))
         return simulator
 

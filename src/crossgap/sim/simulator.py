@@ -128,10 +128,12 @@ class Simulator:
         self.observation_size = self.observation.shape[1]
         self.seed(seed)
 
-    def resized(self, count: int, regime: Regime | None = None) -> "Simulator":
-        """A new simulator of the same task and physics, and by default the same regime."""
-        regime = regime or self.regime
-        return Simulator(self._pristine_task, regime, count, self.physics, 0, self._threads)
+    def resized(
+        self, count: int, regime: Regime | None = None, physics: Physics | None = None
+    ) -> "Simulator":
+        """A new simulator of the same task, and by default the same regime and physics."""
+        regime, physics = regime or self.regime, physics or self.physics
+        return Simulator(self._pristine_task, regime, count, physics, 0, self._threads)
 
     def seed(self, seed: Seed) -> None:
         """Restart the random streams."""

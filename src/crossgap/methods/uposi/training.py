@@ -17,6 +17,8 @@ def stages(simulator: Simulator, settings: UposiSettings, seed: int) -> list[Sta
     """See `Method.stages`."""
     universal = settings.for_stage(1 - settings.estimator_share)
     estimator = settings.for_stage(settings.estimator_share, random_steps=0)
+    # An estimator picks up whatever marks the physics, so it learns on the one that judges it.
+    reference = simulator.resized(1, physics="reference")
 
     def begin_universal(_: Arrays) -> tuple[Collector, Learner]:
         told = identifiable_dynamics(simulator, settings.dynamics, settings.identifies_timing, seed)
@@ -28,12 +30,11 @@ def stages(simulator: Simulator, settings: UposiSettings, seed: int) -> list[Sta
         return collector, MemorylessLearner(collector.sizes, universal, seed, package)
 
     def begin_estimator(weights: Arrays) -> tuple[Collector, Learner]:
-        collector = EpisodeCollector(
-            simulator.resized(settings.estimator_episodes), seed, [HISTORY]
-        )
+        rollouts = reference.resized(settings.estimator_episodes)
+        collector = EpisodeCollector(rollouts, seed, [HISTORY])
         return collector, EstimatorLearner(simulator, weights, estimator, seed)
 
     return [
         Stage("universal", universal, begin_universal),
-        Stage("estimator", estimator, begin_estimator),
+        Stage("estimator", estimator, begin_estimator, simulator=reference),
     ]
