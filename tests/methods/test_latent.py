@@ -20,6 +20,7 @@ from crossgap.learn.networks import mlp_weights
 from crossgap.learn.sac import SAC
 from crossgap.learn.settings import Settings
 from crossgap.learn.twin_critics import Batch
+from crossgap.methods.latent.search import lasting_return
 from crossgap.sim.snapshot import prefixed
 
 SETTINGS = {"steps": 30_000, "actor_layers": (32, 32), "critic_layers": (64, 64)}
@@ -195,3 +196,8 @@ def test_candidates_from_the_command_line(tmp_path):
     command("adapt", folder, "--set", "goal=0.2", "--trials", 3, "--out", tmp_path / "adapted")
     assert json.loads(command("evaluate", tmp_path / "adapted", "--json"))["regime"] == "the target"
     assert "task.goal 0.2" in crossgap.write_report(Run(tmp_path / "adapted"), trials=2).read_text()
+
+
+def test_a_fall_never_pays_by_ending_the_costs():
+    returns = lasting_return([-6, -2, 2], [False, True, True], [60, 10, 10], 60)
+    assert returns.tolist() == [-6, -12, 2]

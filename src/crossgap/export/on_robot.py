@@ -12,7 +12,7 @@ from crossgap.deploy.simulated.robot import SimulatedRobot
 from crossgap.deploy.trial import Plan
 from crossgap.errors import CrossgapError
 from crossgap.export.description import command_step, rehearse
-from crossgap.methods.latent.search import Trial
+from crossgap.methods.latent.search import Trial, lasting_return
 from crossgap.policy import Policy
 from crossgap.runs.adaptation import Adaptation, latent_weights, require_trials
 from crossgap.runs.run import Run
@@ -58,16 +58,15 @@ def adapt_on_robot(
         while len(adaptation.trials) < trials:
             proposal = adaptation.ask()
             try:
-                reward = rig.run(
-                    Plan(deployed(proposal.policy), goal, metadata.horizon)
-                ).total_reward
+                trial = rig.run(Plan(deployed(proposal.policy), goal, metadata.horizon))
             except RobotStopped as stop:
                 if isinstance(stop.__cause__, OutOfBounds) and stop.deployment.trials[-1].steps:
                     adaptation.tell(proposal, None)
                 raise
-            if reward is None:
+            if trial.total_reward is None:
                 raise CrossgapError("the robot's score() gave this trial no reward")
-            adaptation.tell(proposal, reward)
+            total = lasting_return(trial.total_reward, trial.fell, trial.steps, metadata.horizon)
+            adaptation.tell(proposal, total.item())
             if on_trial:
                 on_trial(adaptation.trials[-1])
     return adaptation.finish()

@@ -15,7 +15,7 @@ from crossgap.evaluate.worlds.world import World, reference_simulator
 from crossgap.files import write_text
 from crossgap.methods.dynamics import Dynamics
 from crossgap.methods.latent.policy import LatentPolicy
-from crossgap.methods.latent.search import Trial, make_search, returns_of
+from crossgap.methods.latent.search import Trial, lasting_return, make_search, returns_of
 from crossgap.runs.config import AdaptationRecord
 from crossgap.runs.files import read_arrays
 from crossgap.runs.run import CONFIG, POLICY, TRIALS, Run, read_config
@@ -159,10 +159,14 @@ def adapt(
         proposal = adaptation.ask()
         simulator.seed((*Stream.SEARCH.of(seed), proposal.number))
         simulator.reset()
-        scores = outcomes(roll_out(simulator, proposal.policy), simulator.task)
+        episodes = roll_out(simulator, proposal.policy)
+        scores = outcomes(episodes, simulator.task)
         if scores.broken[0]:
             raise CrossgapError(f"the target blew up in a rollout: {simulator.last_blow_up}")
-        adaptation.tell(proposal, scores.total_reward[0])
+        total = lasting_return(
+            scores.total_reward, scores.fell, episodes.length, source.task.horizon
+        )
+        adaptation.tell(proposal, total.item())
         if on_trial:
             on_trial(adaptation.trials[-1])
     return adaptation.finish()

@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import BaseModel, FiniteFloat
 
 from crossgap.arrays import Array
@@ -30,6 +31,14 @@ class Trial(BaseModel):
 
     z: list[FiniteFloat]
     total_reward: FiniteFloat | None
+
+
+def lasting_return(
+    total_reward: ArrayLike, fell: ArrayLike, steps: ArrayLike, horizon: int
+) -> Array:
+    """What a search maximises. Where rewards are costs a fall would end them, so they go on."""
+    total = np.asarray(total_reward)
+    return np.where(fell, np.minimum(total, total * horizon / np.maximum(steps, 1)), total)
 
 
 def returns_of(trials: Sequence[Trial]) -> Array:

@@ -10,7 +10,7 @@ from crossgap.evaluate.metrics import Outcomes, outcomes
 from crossgap.evaluate.rollout import Recorder, roll_out
 from crossgap.methods.dynamics import Dynamics
 from crossgap.methods.latent.policy import LatentPolicy
-from crossgap.methods.latent.search import make_search
+from crossgap.methods.latent.search import lasting_return, make_search
 from crossgap.policy import Arrays
 from crossgap.sim.simulator import Simulator
 from crossgap.sim.streams import Stream
@@ -55,7 +55,8 @@ class Targets:
                 latents[trial, i] = search.propose(latents[:trial, i], returns[:trial, i])
             seed = (*Stream.SEARCH.of(self._seed), trial)
             episodes = self._run(simulator, latents[trial], seed)
-            returns[trial] = outcomes(episodes, simulator.task).total_reward
+            total, horizon = outcomes(episodes, simulator.task).total_reward, simulator.task.horizon
+            returns[trial] = lasting_return(total, episodes.fell, episodes.length, horizon)
             for i, search in enumerate(searches):
                 best = search.choose(latents[: trial + 1, i], returns[: trial + 1, i])
                 answers[trial, i] = latents[best, i]
