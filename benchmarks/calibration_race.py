@@ -3,6 +3,7 @@
 All get the same logs, parameters and bounds, and are judged in plain MuJoCo. The clock covers
 reading the logs and fitting. The error to reach is 5% above the worse of the two final errors. A
 peer that is stopped at its cap must reach 5% above the default's, or its time is a bound.
+It needs the `peers` extra.
 """
 
 import argparse
@@ -47,7 +48,7 @@ def pendulum(data, scratch):
 
 
 def legs(data, scratch):
-    model, log, _ = cases.legged_robot(scratch, 25, delay=0)
+    model, log, _ = cases.legged_robot(scratch, 25, seed=1, delay=0)
     header, *rows = log.read_text().splitlines(keepends=True)
     log.write_text("".join([header, *rows[:4000]]))
     (unseen := scratch / "unseen.csv").write_text("".join([header, *rows[4000:]]))
@@ -133,7 +134,7 @@ def sysid_path(model_path, logs, read, bounds, backend, window, cap):
             raise OutOfTime
         return result
 
-    with contextlib.suppress(OutOfTime):
+    with contextlib.suppress(OutOfTime), contextlib.redirect_stdout(None):
         sysid.optimize(parameters, watched, backend, verbose=False, x_scale="jac")
     return path
 

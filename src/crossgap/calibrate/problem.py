@@ -26,7 +26,7 @@ from crossgap.sim.regime import Regime
 
 MOST_WINDOWS = 400
 _HELD_PLACES = (1, 0.5, 0.75, 0.25, 0)  # logs of like motions should not all lose the same part
-_ROUGH_WINDOWS = 12
+_ROUGH_WINDOWS = 6
 _LONGEST_DELAY = 0.25  # s, unless the user bounds it
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crossgap.arrays import Array, Ids
+from crossgap.arrays import Array
 from crossgap.calibrate.fit.unknowns import Unknowns
 from crossgap.calibrate.logs.windows import Windows
 from crossgap.calibrate.replay import Replay
@@ -16,6 +16,7 @@ STEP = 1e-4
 ROUGH_STEP = 0.01
 """Sees the trend where friction or the solver makes the errors ragged."""
 _CONTACT_STEP = 0.05  # a free body rattles on its contacts, so only a long step shows the trend
+_NEARBY = 0.1  # slopes serve until some coordinate has moved this far
 _MEMORY = 0.5  # s; errors further apart are taken as independent
 _SAMPLES = 25  # compared in that time, at most
 _FAILURE = 1e6  # the error of a window that blew up, in typical ones
@@ -51,6 +52,7 @@ class Objective:
         self._targets = windows.targets[self._compared]
         self._share = np.sqrt(observations / windows.rows.shape[1])
         self._latest = np.empty(0), np.empty(0)
+        self._sloped_at = np.full(len(unknowns), np.inf)
         self.typical = np.ones(windows.targets.shape[2])
 
     def errors(self, x: Array) -> Array:
@@ -84,20 +86,22 @@ class Objective:
         """(points, errors + unknowns): the cost is half their sum of squares."""
         return np.hstack([self.misfits(x), (x - self.unknowns.centre) / self.unknowns.prior])
 
-    def sensitivity(self, x: Array, free: Ids) -> Array:
-        """(errors, len(free)) derivatives of `misfits`. A window that blew up has none."""
-        here = self.errors(x[None])
-        room = (self.unknowns.high - self.unknowns.low)[free] / 2
-        steps = np.minimum([[self._step], [_CONTACT_STEP]], room)
-        steps = np.where(x[free] + steps > self.unknowns.high[free], -steps, steps)
-        nudged = np.tile(x, (2, len(free), 1))
-        nudged[:, np.arange(len(free)), free] += steps
-        slopes = self._replayed(*nudged) - here
-        slopes /= steps[self._in_contact[self.window].astype(int)].T
-        np.nan_to_num(slopes, copy=False)
+    def sensitivity(self, x: Array) -> Array:
+        """(errors, unknowns) derivatives of `misfits`. A window that blew up has none."""
+        here = self.errors(x[None])[0]
+        if np.abs(x - self._sloped_at).max() > _NEARBY:
+            self._sloped_at, self._slopes = x.copy(), self._differences(x, here)
         typical = self.typical[self._cell]
-        softening = np.hypot(1, np.nan_to_num(here[0]) / (self._outlier * typical))
-        return (slopes * (self._share / (typical * softening))).T
+        softening = np.hypot(1, np.nan_to_num(here) / (self._outlier * typical))
+        return (self._slopes * (self._share / (typical * softening))).T
+
+    def _differences(self, x: Array, here: Array) -> Array:
+        low, high = self.unknowns.low, self.unknowns.high
+        steps = np.minimum([[self._step], [_CONTACT_STEP]], (high - low) / 2)
+        steps = np.where(x + steps > high, -steps, steps)
+        slopes = self._replayed(*(x + np.diag(each) for each in steps)) - here
+        slopes /= steps[self._in_contact[self.window].astype(int)].T
+        return np.nan_to_num(slopes, copy=False)
 
     def _replayed(self, x: Array, x_in_contact: Array) -> Array:
         count, parts = len(self.windows), []

@@ -156,9 +156,7 @@ def _descend(
         # Chance alone gains about 1 for each unknown.
         if before - cost < np.clip(len(free) / 3, tolerance * cost, _ROUGHLY * cost):
             raise _Converged
-        sensitivity = (
-            objective.sensitivity(x, free) if fixed_sensitivity is None else fixed_sensitivity
-        )
+        sensitivity = objective.sensitivity(x) if fixed_sensitivity is None else fixed_sensitivity
         return np.vstack([sensitivity, pulls])
 
     try:
