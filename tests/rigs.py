@@ -26,12 +26,12 @@ def real(delay=DELAY, **changes):
     return pendulum(joint, delay=f'delay="{delay}" nsample="12" interp="linear"', **changes)
 
 
-def drive(xml, seconds=5, seed=0, noise=(0, 0), shake=0.0, off_after=np.inf, start=0.0):
+def drive(xml, seconds=5, seed=0, noise=(0, 0), shake=0.0, off_after=np.inf, start=0.0, step=0.0):
     """Columns of a 100 Hz log. `shake` bounds a random torque that is redrawn every 20 ms."""
     model, rng = mujoco.MjModel.from_xml_string(xml), np.random.default_rng(seed)
     data, time = mujoco.MjData(model), np.arange(round(100 * seconds)) / 100
     rates, phases = 2 * np.pi * np.array([0.3, 0.9, 2.3]), rng.uniform(0, 7, 3)
-    commands = 0.3 * np.sin(time[:, None] * rates + phases).sum(axis=1) * (time > 0)
+    commands = 0.3 * np.sin(time[:, None] * rates + phases).sum(axis=1) * (time > 0) + step
     data.qpos[0], states = start, []
     for row, command in enumerate(commands):
         states.append([data.qpos[0], data.qvel[0]])

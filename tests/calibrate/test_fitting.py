@@ -28,6 +28,11 @@ def test_no_config_recovers_every_joint_value_from_zero(guess, tmp_path):
     assert set(status.values()) == {"identified"}
 
 
+def test_a_step_in_the_first_row_is_not_taken_to_have_acted_before(guess, tmp_path):
+    log = saved(tmp_path, "log.csv", drive(real(), seconds=2, step=1.0))
+    assert_recovered(solved(guess, log)[1], 1e-3)
+
+
 def test_noisy_positions_at_uneven_times_are_enough(guess, tmp_path):
     columns = drive(real(), seconds=10, noise=(5e-4, 0))
     del columns["hinge.vel"]

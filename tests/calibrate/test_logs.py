@@ -192,7 +192,8 @@ def test_gaps_and_empty_cells_split_windows_and_are_counted(robot, tmp_path):
     starts, ends = log.time[windows.first], log.time[windows.rows.max(axis=1)]
     for hole in (0.8, 2.22):
         assert not ((starts < hole) & (hole < ends)).any()
-    assert (ends - starts).sum() == pytest.approx(2.99 - 0.21 - 0.02, abs=0.02)
+    unknown_commands = 3 * 0.05
+    assert (ends - starts).sum() == pytest.approx(2.99 - 0.21 - 0.02 - unknown_commands, abs=0.02)
 
 
 def test_wrapped_angles_and_a_filtered_speed_are_put_right(robot, tmp_path):

@@ -18,6 +18,7 @@ from crossgap.errors import CrossgapError
 from crossgap.memory import require_memory
 
 _FEWEST_SAMPLES = 3
+_USUAL_DELAY = 0.05  # s; few are longer
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,9 @@ def _control_steps(log: Log, robot: Robot, stretch: slice) -> Ids:
 def _cuts(log: Log, robot: Robot, stretch: slice, seconds: float) -> Iterator[Ids]:
     """The rows of each window, the start included."""
     rows = _control_steps(log, robot, stretch)
+    if robot.commands:  # those from before the first row are unknown, and may still be acting
+        informed = rows[log.time[rows] > log.time[stretch.start] + _USUAL_DELAY - 1e-6]
+        rows = informed if len(informed) >= max(len(rows) / 2, _FEWEST_SAMPLES) else rows
     switches = np.flatnonzero(np.diff(log.off[rows], axis=0).any(axis=1)) + 1
     for part in np.split(rows, switches):
         if len(part) < _FEWEST_SAMPLES or not _can_replay(robot, log.off[part[0]]):
