@@ -40,6 +40,13 @@ def test_sweeps_move_a_joint_widely_but_within_its_limits(actuator, tmp_path):
     assert angles.min() > -0.2 and angles.max() < 0.9 and np.ptp(angles, axis=1).min() > 0.3
 
 
+def test_runs_that_meet_a_limit_are_cut_short_with_a_warning(tmp_path):
+    xml = pendulum('range="0.1 3"', '<motor name="motor" joint="hinge" ctrlrange="-0.1 0.1"/>')
+    with pytest.warns(UserWarning, match="8 of 8 runs were cut short: a joint reached its limit"):
+        paths = crossgap.record(task_of(saved(tmp_path, "weak.xml", xml)), tmp_path / "logs")
+    assert min(pl.read_csv(path)["hinge.pos"].min() for path in paths) > 0.09
+
+
 def test_a_recorded_world_is_found_again(tmp_path):
     paths = crossgap.record(SWING_UP, tmp_path, seed=1)
     world, values = world_of(tmp_path), solved(SWING_UP, paths[:2])[1]

@@ -151,6 +151,21 @@ def test_a_urdf_is_driven_up_to_its_effort_limit(tmp_path):
     assert started(task, "dr", 4).parameters["body.rod.mass"].std() > 0
 
 
+def test_a_urdf_finds_its_packages_meshes_and_its_base_does_not_jam_it(tmp_path):
+    collision = (
+        '<collision><geometry><mesh filename="package://arm/meshes/a.obj"/></geometry></collision>'
+    )
+    urdf = URDF.replace('<link name="base"/>', f'<link name="base">{collision}</link>')
+    urdf = urdf.replace("</inertial>", "</inertial>" + collision)
+    for folder in ("urdf", "meshes"):
+        (tmp_path / folder).mkdir()
+    task = task_for(tmp_path / "urdf", urdf, "pendulum.urdf")
+    with pytest.raises(CrossgapError, match="needs package://arm/meshes/a"):
+        started(task)
+    (tmp_path / "meshes/a.obj").write_text("v 1 0 0\nv 0 1 0\nv -1 -1 -1\nv 0 0 1\n")
+    assert hold(started(task), 0.5, 5)[-1].truth[0, 1] == pytest.approx(2 / 0.5 * 0.1)
+
+
 class Loaded(Cart):
     parameters = {"push": 0.0}
 

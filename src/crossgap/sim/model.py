@@ -9,6 +9,7 @@ import mujoco
 
 from crossgap.errors import CrossgapError
 from crossgap.sim.task import Physics, Task
+from crossgap.sim.urdf import adapt_urdf
 
 # Without a handler MuJoCo prints each warning and writes MUJOCO_LOG.TXT into the working directory.
 # The simulator reads the warning counters instead.
@@ -56,9 +57,12 @@ def _load_spec(path: Path) -> mujoco.MjSpec:
     if not path.is_file():
         raise CrossgapError(f"there is no model file {path}")
     try:
-        return mujoco.MjSpec.from_file(str(path))
+        spec = mujoco.MjSpec.from_file(str(path))
     except ValueError as error:
         raise _broken(path, error) from None
+    if path.suffix.lower() == ".urdf":
+        adapt_urdf(spec, path)
+    return spec
 
 
 def _compile(spec: mujoco.MjSpec, path: Path) -> mujoco.MjModel:

@@ -1,6 +1,7 @@
 """Recording logs in a simulated world."""
 
 import contextlib
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -51,12 +52,14 @@ def record(
         truth = _one_world(driven, regime or _hidden_differences(recorded.robot), seed)
         simulator = Simulator(driven, truth, len(recorded.goals), seed=seed)
         paths = [folder / f"{index:02}-{name}.csv" for index, name in enumerate(recorded.goals)]
-        lengths = _play(simulator, paths)
+        lengths, cut = _play(simulator, paths)
         for path in np.array(paths)[lengths < _FEWEST_ROWS]:
             path.unlink()
+        cause = simulator.last_blow_up or "a joint reached its limit"
         if lengths.max() < _FEWEST_ROWS:
-            cause = simulator.last_blow_up or "a joint reached its limit"
             raise CrossgapError(f"every run stopped within {_FEWEST_ROWS} steps: {cause}")
+        if cut.any():
+            warnings.warn(f"{cut.sum()} of {len(cut)} runs were cut short: {cause}", stacklevel=2)
         comment = "The true values of the simulated world in which these logs were recorded."
         write_regime(folder / WORLD, comment, model=truth.model, base=truth.base)
     return [Path(out) / path.name for path in np.array(paths)[lengths >= _FEWEST_ROWS]]
@@ -94,8 +97,11 @@ def _one_world(task: Task, regime: str | Path | Regime, seed: int) -> Regime:
     return Regime(model=regime.model, base=regime.base | drawn)
 
 
-def _play(simulator: Simulator, paths: list[Path]) -> Array:
-    """Write each run until it ends, blows up or reaches a joint's limit. Returns their lengths."""
+def _play(simulator: Simulator, paths: list[Path]) -> tuple[Array, Array]:
+    """Write each run until it ends, blows up or reaches a joint's limit.
+
+    Returns their lengths, and which ones did not get to their end.
+    """
     task = start_runs(simulator)
     scene, robot, model, runs = simulator.scene, task.robot, task.robot.model, task.excitation
     sizes = {signal.name: len(signal.columns) for signal in robot.signals} | robot.extras
@@ -105,6 +111,7 @@ def _play(simulator: Simulator, paths: list[Path]) -> Array:
         model.jnt_range[[s.joint for s in limited]].T,
     )
     lengths, going = np.zeros(len(paths), int), np.ones(len(paths), bool)
+    cut = going.copy()
     with contextlib.ExitStack() as stack:
         writers = [stack.enter_context(LogWriter(path)) for path in paths]
         for step in range(runs.steps.max() + 1):
@@ -112,6 +119,7 @@ def _play(simulator: Simulator, paths: list[Path]) -> Array:
             setpoints = runs.setpoints(scene, observation[:, : robot.state_size], step)
             actions = ((setpoints - simulator.command_centre) / simulator.command_scale).clip(-1, 1)
             sent = simulator.command_centre + simulator.command_scale * actions
+            cut &= ~(going & ((step == runs.steps) | runs.ended(scene)))
             going &= (step <= runs.steps) & ~np.asarray(runs.ended(scene))
             going &= ((low <= scene.qpos[:, cells]) & (scene.qpos[:, cells] <= high)).all(axis=1)
             for run in np.flatnonzero(going):
@@ -125,4 +133,4 @@ def _play(simulator: Simulator, paths: list[Path]) -> Array:
                 writers[run].write(float(scene.field("time")[run]), row)
             lengths += going
             going &= ~simulator.step(actions).broken
-    return lengths
+    return lengths, cut
