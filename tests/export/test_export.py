@@ -83,6 +83,13 @@ def test_plain_onnx_runtime_repeats_every_method_in_closed_loop(method, tmp_path
             loaded.act([0, 0])
 
 
+def test_a_policy_that_magnifies_rounding_errors_is_still_exported(tmp_path):
+    run = crossgap.train(Cart, method="adaptive", out=tmp_path / "run", settings=TINY)
+    for name in ("w_gates", "w_memory", "w0", "w1"):
+        run.weights[name] = 8 * run.weights[name]
+    assert crossgap.export_policy(run, tmp_path / "policy.onnx").difference < 1e-6
+
+
 def test_the_file_scores_what_evaluate_gives(cart_run, cart_policy):
     policy, simulator = Policy.load(cart_policy), started(Cart, "dr", 100)
     simulator.reset(np.arange(50), "left")

@@ -66,7 +66,8 @@ def command_step(policy: Policy, metadata: Metadata, inputs: Arrays) -> Sequence
     xp = action.__array_namespace__()
     low, high = np.array([(c.low, c.high) for c in metadata.commands], np.float32).T
     command = xp.minimum(xp.maximum((high + low) / 2 + (high - low) / 2 * action, low), high)
-    return [command, xp.concat([after[name] for name in widths], axis=1)] if widths else [command]
+    memory = [xp.concat([after[name] for name in widths], axis=1)] if widths else []
+    return [output.astype(xp.float32) for output in (command, *memory)]
 
 
 def _widths(policy: Policy) -> dict[str, int]:

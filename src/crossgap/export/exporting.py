@@ -69,6 +69,7 @@ def export_policy(run: Run | str | Path, out: str | Path, overwrite: bool = Fals
 def _traced(policy: Policy, metadata: Metadata) -> bytes:
     onnx_file.import_onnx_runtime()  # before jax2onnx does, with telemetry on
     start_jax(None)
+    import jax
     from jax2onnx import to_onnx
 
     sizes = {name: len(elements) for name, elements in metadata.inputs.items()}
@@ -77,14 +78,15 @@ def _traced(policy: Policy, metadata: Metadata) -> bytes:
     def step(*inputs: Array) -> tuple[Array, ...]:
         return tuple(command_step(policy, metadata, dict(zip(sizes, inputs, strict=True))))
 
-    model = to_onnx(
-        step,
-        [(1, size) for size in sizes.values()],
-        model_name="policy",
-        opset=_OPSET,
-        input_names=list(sizes),
-        output_names=["command", "next_state"] if STATE in sizes else ["command"],
-    )
+    with jax.enable_x64(True):
+        model = to_onnx(
+            step,
+            [jax.ShapeDtypeStruct((1, size), np.float32) for size in sizes.values()],
+            model_name="policy",
+            opset=_OPSET,
+            input_names=list(sizes),
+            output_names=["command", "next_state"] if STATE in sizes else ["command"],
+        )
     model.producer_name, model.producer_version = "crossgap", version("crossgap")
     model.metadata_props.add(key=onnx_file.METADATA_KEY, value=metadata.to_json())
     model.metadata_props.add(key=onnx_file.CHECKSUM_KEY, value=onnx_file.UNSEALED)

@@ -191,9 +191,9 @@ def require_trials(trials: int) -> None:
 
 def latent_weights(run: Run) -> Mapping[str, Array]:
     """The run's weights, or an error if it has no latent to search."""
-    if not isinstance(run.policy, LatentPolicy) or not run.policy.weights["z"].size:
+    if not isinstance(run.policy, LatentPolicy) or not run.weights["z"].size:
         raise CrossgapError(f"{run.path} has no latent to adapt; train with --method latent")
-    return run.policy.weights
+    return run.weights
 
 
 def _require_same(stored: AdaptationRecord | None, asked: AdaptationRecord, folder: Path) -> None:

@@ -21,7 +21,7 @@ from crossgap.methods.latent.policy import Encoded, LatentPolicy
 from crossgap.methods.latent.search import Trial, returns_of
 from crossgap.methods.latent.selection import Selection
 from crossgap.methods.registry import find_method
-from crossgap.policy import Policy
+from crossgap.policy import Arrays, Policy
 from crossgap.runs.config import FORMAT_VERSION, RunConfig, fingerprint
 from crossgap.runs.files import damaged, read_arrays
 from crossgap.sim.regime import Regime
@@ -65,7 +65,16 @@ class Run:
 
     @cached_property
     def policy(self) -> Policy:
-        """The policy that validation selected."""
+        """The policy that validation selected, in double precision like its exported file.
+
+        In single precision, an LSTM carries rounding errors far enough to set the two apart.
+        """
+        weights = {k: v.astype(float) if v.dtype == "f" else v for k, v in self.weights.items()}
+        return find_method(self.config.method).policy(weights)
+
+    @cached_property
+    def weights(self) -> Arrays:
+        """That policy's weights, as they are stored."""
         if not (self.path / POLICY).exists():
             command = "adapt" if self.config.adaptation else "train --resume"
             raise CrossgapError(f"{self.path} has no {POLICY}; finish it with {command}")
@@ -77,7 +86,7 @@ class Run:
             warnings.warn(
                 f"{self.path} is unfinished: this is its policy after {done}", stacklevel=3
             )
-        return find_method(self.config.method).policy(weights)
+        return weights
 
     @cached_property
     def task(self) -> Task:

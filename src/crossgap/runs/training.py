@@ -125,4 +125,4 @@ def _inherited(config: RunConfig) -> Arrays:
     theirs, ours = other.config.task, config.task
     if any(getattr(theirs, key) != getattr(ours, key) for key in _SAME_TASK):
         raise CrossgapError(f"{other.path} was trained on another task ({theirs.label})")
-    return other.policy.weights
+    return other.weights
