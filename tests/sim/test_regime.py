@@ -55,12 +55,24 @@ def test_the_last_pattern_wins():
         ("erfi", {"joint", "forces"}),
         ("rfi+", {"joint", "sensor"}),
         ("dr", {"sensor", "body", "actuator", "action", "loop"}),
+        ("moderate", {"joint", "forces", "sensor", "body", "actuator", "action", "loop"}),
     ],
 )
 def test_a_new_task_gets_every_regime(regime, kinds):
     parameters = started(Cart, regime, 16).parameters
     varying = np.flatnonzero(np.ptp(parameters.values, axis=0) > 0)
     assert {parameters.names[column].split(".")[0] for column in varying} == kinds
+
+
+def test_moderate_keeps_to_the_suggested_ranges_where_a_task_has_wider_ones():
+    moderate, wide = (started("slide", name, 64).parameters for name in ("moderate", "dr"))
+    assert (
+        0.1
+        < np.ptp(moderate["geom.puck.friction"])
+        < 0.3 * 0.6
+        < np.ptp(wide["geom.puck.friction"])
+    )
+    assert np.ptp(moderate["servo.period"]) == 0 < np.ptp(wide["servo.period"])
 
 
 CLEAN = 'extends = "rfi"\n[parameters."body.cart.mass"]\nrange = [0.5, 2.0]\nmode = "scale"\n'

@@ -8,7 +8,7 @@ import typer
 
 TASK_HELP = "reach, push, slide, heading, or your own as path/to/file.py:Class."
 METHOD_HELP = "conservative, adaptive, uposi, epi or latent."
-REGIME_HELP = "nr, dr, rfi, rfi+, erfi or a TOML file."
+REGIME_HELP = "nr, dr, rfi, rfi+, erfi, moderate or a TOML file."
 WORLD_HELP = (
     "nominal, mild, worn, loaded, uneven, late, severe, a TOML file or a calibration's folder."
 )

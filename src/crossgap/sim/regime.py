@@ -20,6 +20,7 @@ BUILT_IN: dict[str, tuple[Group, ...]] = {
     "rfi": ("forces",),
     "rfi+": ("forces", "sensing"),
     "erfi": ("forces",),
+    "moderate": (),  # all the suggested ranges, in place of the task's own
 }
 FORMAT_VERSION = 1
 
@@ -83,16 +84,16 @@ class Regime(BaseModel):
             raise CrossgapError(f"there is no regime file {source}")
         raise CrossgapError(f"{unknown_name('regime', str(source), BUILT_IN)}, or give a TOML file")
 
-    def resolved(self, task_ranges: Mapping[str, Range], parameters: Parameters) -> Self:
+    def resolved(
+        self, suggested: Mapping[str, Range], declared: Mapping[str, Range], parameters: Parameters
+    ) -> Self:
         """The same regime with every range spelled out, given those that the task declares."""
         groups = {group for name in self.extends for group in BUILT_IN[name]}
-        ranges = {
-            pattern: spread
-            for pattern, spread in task_ranges.items()
-            if parameters.group(pattern) in groups and pattern not in self.parameters
-        }
-        if "erfi" in self.extends and "forces.constant" not in self.parameters:
+        ranges = dict(suggested) if "moderate" in self.extends else {}
+        ranges |= {key: r for key, r in declared.items() if parameters.group(key) in groups}
+        if {"erfi", "moderate"} & set(self.extends):
             ranges["forces.constant"] = Range(values=(0, 1))
+        ranges = {key: r for key, r in ranges.items() if key not in self.parameters}
         ranges |= self.parameters
         # A fitted regime describes every logged sensor, and a task need not read them all.
         sensors = matching("sensor.*", ranges) if self.model else []

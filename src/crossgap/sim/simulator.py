@@ -295,7 +295,8 @@ class Simulator:
         parameters.rebase(regime.base)
         strengths = task.controller.strengths(self.scene.model)
         suggested = suggested_ranges(self.scene.model, parameters, strengths, task.control_period)
-        self.regime = regime.resolved(contract.declared_ranges(task, suggested), parameters)
+        declared = contract.declared_ranges(task, dict(suggested))
+        self.regime = regime.resolved(suggested, declared, parameters)
         parameters.vary(self.regime.parameters)
         highest = parameters.extremes()[1]
         self._sensors.allocate(self.count, highest[parameters.columns("sensor.*.delay")].max())
