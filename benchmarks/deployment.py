@@ -69,6 +69,7 @@ class Faulty(crossgap.SimulatedRobot):
     def read(self):
         fault = self.fault if time.monotonic() > self.onset else None
         if fault == "hang":
+            self.onset = time.monotonic()  # a call cannot hang before it is made
             time.sleep(0.3)
         if fault == "disconnect":
             raise ConnectionResetError
