@@ -83,7 +83,11 @@ def load_design(source: str | Path | Design, changes: dict[str, Any]) -> Design:
         data = {"name": "Crossing the Gap", "tasks": ["reach", "push", "slide"]}
         data["methods"] = ["conservative", "adaptive", "uposi", "epi"]
     else:
-        data = {"name": Path(source).name, "tasks": str(source), "regimes": ["nr", "rfi+", "dr"]}
+        data = {
+            "name": Path(source).name,
+            "tasks": str(source),
+            "regimes": ["nr", "rfi", "dr", "moderate"],
+        }
         data["methods"] = ["conservative", "adaptive"]
     settings = data.get("settings", {}) | changes.get("settings", {})
     return validated(Design, data | changes | {"settings": settings}, "the study")
