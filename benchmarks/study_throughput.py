@@ -7,7 +7,7 @@ import time
 import crossgap
 from crossgap.study.design import Design
 
-DESIGN = Design(tasks=("reach", "slide"), regimes="rfi", seeds=2)
+DESIGN = Design(tasks=("reach", "slide"), regimes="rfi", seeds=4)
 
 
 def seconds(cores):

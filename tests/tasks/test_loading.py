@@ -23,7 +23,7 @@ def test_the_tutorial_stays_under_sixty_lines():
         ("psuh", "did you mean 'push'"),
         ("absent.py:Task", "no task file absent.py"),
         (f"{FILE}:Swingup", "did you mean 'SwingUp'"),
-        (str(Path(__file__).parents[1] / "toys.py"), r"name the class.*Cart, Plain"),
+        (str(Path(__file__).parents[1] / "toys.py"), r"name the class.*Cart, .*Plain"),
     ],
 )
 def test_wrong_names(source, message):

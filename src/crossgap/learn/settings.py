@@ -66,7 +66,7 @@ class Settings(BaseModel):
 
     def pace_at(self, progress: float) -> float:
         """The share of the learning rate after a share `progress` of the budget: 1, then less."""
-        left = 1 - progress
+        left = max(1 - progress, 0)  # the last round may go past the budget
         return max(left / self.anneal, _LOWEST_PACE) if left < self.anneal else 1.0
 
     def for_stage(self, share: float, **changes: Any) -> Self:
