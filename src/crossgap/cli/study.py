@@ -42,7 +42,7 @@ def study(
         rows = [
             [
                 str(e),
-                *(f"{x:.2f}" for x in (e.success, e.worst_success, e.drop)),
+                *(f"{x:z.2f}" for x in (e.success, e.worst_success, e.drop)),
                 f"{e.cpu_seconds:.0f}",
             ]
             for e in ranking.entries

@@ -64,6 +64,8 @@ def run_study(
                 jobs += [] if cell.job.done else [cell.job]
             except CrossgapError as error:
                 note(cell.job, str(error))
+        # With the long cells first, no worker is left running one alone at the end.
+        jobs.sort(key=lambda job: -cells[job.folder].config.settings.steps)
         if ray and jobs:
             run_on_ray(jobs, note, ray)
         else:
