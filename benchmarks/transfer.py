@@ -14,7 +14,6 @@ from crossgap.report.motion import record_motion
 from crossgap.report.video import animation
 from crossgap.study.design import Design
 from crossgap.study.plots import ranking_plot
-from crossgap.study.ranking import t_interval
 
 TASKS = ("reach", "push", "slide")
 RECOMMENDED = "moderate"
@@ -30,7 +29,7 @@ def print_rankings(title, results):
     print(f"\n{title}", *(f"{r.title}. {r.verdict}" for r in results.rankings), sep="\n")
     for entry in overall.entries:
         own = [next(e for e in task.entries if str(e) == str(entry)) for task in tasks]
-        low, high = np.clip(t_interval(list(entry.by_seed.values())), 0, 1)
+        low, high = np.clip(entry.interval, 0, 1)
         cells = [str(entry), f"{entry.success:.2f} ({low:.2f}–{high:.2f})"]
         cells += [seeds_of(list(e.by_seed.values())) for e in own]
         print("|", " | ".join([*cells, f"{entry.cpu_seconds:.0f}"]), "|")
