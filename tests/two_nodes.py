@@ -1,12 +1,15 @@
 """Run a study on two Ray nodes on loopback, and kill one of them part-way."""
 
+import contextlib
 import os
 import shutil
 import sys
 import tempfile
-import threading
-import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import psutil
+from held import waiting
 
 import crossgap
 
@@ -14,6 +17,8 @@ import crossgap
 def main(study, out):
     from ray.cluster_utils import Cluster
 
+    hold = Path(os.environ["HOLD"])
+    hold.mkdir()
     node = {"num_cpus": 1, "num_gpus": 0, "node_ip_address": "127.0.0.1"}
     node |= {"object_store_memory": 100_000_000, "include_dashboard": False}
     cluster = Cluster()
@@ -21,15 +26,22 @@ def main(study, out):
     doomed = cluster.add_node(**node)
 
     def kill():
-        while not list(out.glob("runs/*/metrics.jsonl")):
-            time.sleep(0.01)
-        unfinished = sum(not (run / "evaluations").exists() for run in out.glob("runs/*"))
-        cluster.remove_node(doomed, allow_graceful=False)
-        print(f"killed a node while {unfinished} cells were unfinished", flush=True)
+        try:
+            workers = waiting(hold, out, 2)
+            on_it = psutil.Process(doomed.all_processes["raylet"][0].process.pid).children(True)
+            cluster.remove_node(doomed, allow_graceful=False)
+            for process in on_it:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.kill()
+            return workers & {process.pid for process in on_it}
+        finally:
+            shutil.rmtree(hold)
 
-    threading.Thread(target=kill, daemon=True).start()
     try:
-        assert not crossgap.run_study(study, out=out, ray=cluster.address).failures
+        with ThreadPoolExecutor() as pool:
+            killed = pool.submit(kill)
+            assert not crossgap.run_study(study, out=out, ray=cluster.address).failures
+        assert len(killed.result()) == 1
     finally:
         cluster.shutdown()
 

@@ -6,13 +6,13 @@ import os
 import shutil
 import subprocess
 import sys
-import threading
-import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
 import pytest
 from drivers import PATIENT, Paper, steering
+from held import waiting
 from toys import QUICK
 
 import crossgap
@@ -23,7 +23,7 @@ from crossgap.study.design import load_design
 TESTS = Path(__file__).parents[1]
 DESIGN = """
 name = "<b>carts"
-tasks = "toys.py:Cart"
+tasks = "held.py:Cart"
 regimes = ["nr", "=1+1.toml"]
 seeds = 1
 worlds = ["mild", "late"]
@@ -38,20 +38,25 @@ robot_trials = "deployed"
 def study(tmp_path_factory):
     """The study file, with its results in `out`. Its first worker is killed."""
     folder = tmp_path_factory.mktemp("study")
-    for name in ("toys.py", "cart.xml"):
+    for name in ("held.py", "toys.py", "cart.xml"):
         shutil.copy(TESTS / name, folder)
     (folder / "=1+1.toml").write_text('extends = "rfi"')
     (folder / "study.toml").write_text(DESIGN)
     crossgap.deploy_policy(steering(), Paper(), out=folder / "deployed", safety=PATIENT)
 
-    def kill_a_worker():
-        while not list(folder.glob("out/runs/*/metrics.jsonl")):
-            time.sleep(0.01)
-        workers = [p for p in psutil.Process().children() if "crossgap.cli.worker" in p.cmdline()]
-        workers[0].kill()
+    (hold := folder / "hold").mkdir()
 
-    threading.Thread(target=kill_a_worker, daemon=True).start()
-    crossgap.run_study(folder / "study.toml", out=folder / "out", workers=1)
+    def kill_a_worker():
+        try:
+            psutil.Process(*waiting(hold, folder / "out", 1)).kill()
+        finally:
+            shutil.rmtree(hold)
+
+    with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor() as pool:
+        patch.setenv("HOLD", str(hold))
+        killed = pool.submit(kill_a_worker)
+        crossgap.run_study(folder / "study.toml", out=folder / "out", workers=1)
+    killed.result()
     return folder / "study.toml"
 
 
@@ -121,11 +126,12 @@ def test_a_wrong_file_is_refused_before_any_training(line, message, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_ray_gives_the_local_results_although_a_node_dies(study, tmp_path, tmp_path_factory):
+def test_ray_gives_the_local_results_although_a_node_dies(study, tmp_path):
     """Without all of these settings, Ray contacts hosts beyond loopback."""
     (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
     environment = os.environ | {
         "HOME": str(tmp_path),
+        "HOLD": str(tmp_path / "hold"),
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "disabled",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -133,5 +139,4 @@ def test_ray_gives_the_local_results_although_a_node_dies(study, tmp_path, tmp_p
     command = [sys.executable, TESTS / "two_nodes.py", study, tmp_path / "out"]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400)
     assert done.returncode == 0, done.stderr
-    assert "killed a node while 2 cells were unfinished" in done.stdout
     assert figures(tmp_path / "out") == figures(study.parent / "out")
