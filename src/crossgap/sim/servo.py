@@ -1,6 +1,7 @@
 """A joint velocity PID with bias compensation, as on the Sawyer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 import mujoco
 import numpy as np
@@ -119,38 +120,45 @@ class VelocityServo(Controller):
         self._batch.expand("actuator_armature")[ids] = armature
 
     def _run_pid(self, setpoint: Array, ticks: Array | int) -> None:
-        dofs, limit = self._dofs, self._torque_limit
-        hold = np.ceil(self._period.values / self._tick - 1e-9).astype(int)
-        kp = self._kp.values.copy()
+        dofs, hold = self._dofs, np.ceil(self._period.values / self._tick - 1e-9).astype(int)
+        # The loop is quickest on whole, contiguous arrays.
+        kp, highest = self._kp.values.copy(), np.tile(self._torque_limit, (len(hold), 1))
         ki, kd = self._ki.values * (hold * self._tick), self._kd.values / (hold * self._tick)
-        disturbance = self._applied[:, dofs].copy()
+        lowest, disturbance = -highest, self._applied[:, dofs].copy()
+
+        def limited(torque: Array) -> Array:
+            return np.minimum(np.maximum(torque, lowest), highest)
+
         outside = disturbance + self._bias[:, dofs]
         previous = self._qvel[:, dofs].copy()
-        integral = np.zeros_like(previous)
-        torque = (kp * (setpoint - previous)).clip(-limit, limit)
-        # Physics steps are one tick long or, on coarse physics, as long as the output is held.
-        stride = np.ones(len(hold), int)
-        if self._coarse:
-            stride = hold[:, 0].clip(max=round(self._batch.model.opt.timestep / self._tick))
-        starts = np.arange(np.max(-(-ticks // stride)))[:, None] * stride
-        lengths = np.minimum(ticks - starts, stride)
-        updates = (starts[..., None] % hold) < stride[:, None]
-        for index, (length, due) in enumerate(zip(lengths, updates, strict=True)):
+        memory = np.zeros_like(previous), limited(kp * (setpoint - previous)), previous
+        for index, (moving, timestep, due) in enumerate(self._physics_steps(hold[:, 0], ticks)):
             if index:
-                speed = self._qvel[:, dofs]
+                integral, _, previous = memory
+                speed = self._qvel[:, dofs].copy()
                 error = setpoint - speed
-                np.copyto(integral, _limited(integral + ki * error, limit), where=due)
-                output = kp * error + integral - kd * (speed - previous)
-                np.copyto(torque, _limited(output, limit), where=due)
-                np.copyto(previous, speed, where=due)
+                integral = limited(integral + ki * error)
+                fresh = integral, limited(kp * error + integral - kd * (speed - previous)), speed
+                memory = fresh if due is None else tuple(np.where(due[:, None], fresh, memory))
                 if self._continuous_bias:
                     outside = disturbance + self._bias[:, dofs]
-            self._applied[:, dofs] = torque + outside
+            self._applied[:, dofs] = memory[1] + outside
             if self._coarse:
-                self._batch.expand("opt.timestep").reshape(-1)[:] = length.clip(1) * self._tick
-            self._batch.step(length > 0)
+                self._batch.expand("opt.timestep").reshape(-1)[:] = timestep
+            self._batch.step(moving)
         self._batch.forward(stage=VELOCITY_STAGE)
 
+    def _physics_steps(
+        self, hold: Array, ticks: Array | int
+    ) -> Iterator[tuple[Array, Array, Array | None]]:
+        """For each step: who takes it, its length (s), and whose output is due, or None for all.
 
-def _limited(torque: Array, limit: Array) -> Array:
-    return np.minimum(np.maximum(torque, -limit), limit)
+        Steps are one tick long or, on coarse physics, as long as the output is held.
+        """
+        stride = np.ones(len(hold), int)
+        if self._coarse:
+            stride = hold.clip(max=round(self._batch.model.opt.timestep / self._tick))
+        starts = np.arange(np.max(-(-ticks // stride)))[:, None] * stride
+        lengths = np.minimum(ticks - starts, stride)
+        due = repeat(None) if (hold == stride).all() else starts % hold < stride
+        return zip(lengths > 0, lengths.clip(1) * self._tick, due, strict=False)
