@@ -26,14 +26,20 @@ _TD3 = _OFF_POLICY | {
 _SAC = _OFF_POLICY | {"algorithm": "SAC", "ent_coef": "auto_0.01", "policy_delay": 2}
 _SMOOTH = {"noise": [[0, 0.6], 0.85]}
 
+_CALM_TD3 = _TD3 | {"learning_rate": 1e-3, "qf_learning_rate": 3e-3}
+_LEAN = {"batch_size": 256, "gradient_steps": 64, "tau": 0.05}
+
 RECIPES = {
-    "td3": _TD3 | {"learning_rate": 1e-3, "qf_learning_rate": 3e-3},
+    "td3": _CALM_TD3,
+    "td3-lean": _CALM_TD3 | _LEAN,
+    "td3-dense": _CALM_TD3 | {"gradient_steps": 224},
     "td3-fast-actor": _TD3,
     "td3-plain": _TD3
     | {"simulations": 32, "policy": _SMALL, "noise": [[0.05, 0.6], 0], "learning_rate": 1e-3}
     | {"batch_size": 256, "gradient_steps": 32},
     "sac": _SAC,
     "sac-smooth": _SAC | _SMOOTH,
+    "sac-lean": _SAC | _SMOOTH | _LEAN,
     "tqc": _SAC | _SMOOTH | {"algorithm": "TQC", "policy": _NORMALISED | {"n_quantiles": 10}},
     "ppo": {
         "algorithm": "PPO",
@@ -48,7 +54,11 @@ RECIPES = {
     },
 }
 
-FASTEST = {("push", "rfi"): "sac-smooth"}  # "td3" for every other case
+FASTEST = {
+    ("push", "dr"): "td3-lean",
+    ("slide", "rfi"): "td3-dense",
+    ("swing-up", "dr"): "td3-fast-actor",
+}  # "td3" for every other case
 
 
 def best_recipe(task, regime):
